@@ -1,0 +1,70 @@
+"""Labelled questions, and the two measures of a ranking against them."""
+
+import argparse
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+READ_CHARS = 2048 * 3.5
+SPAN_LINES = 20  # seeing this many lines of a definition, or half of it, counts as seeing it
+HITS = 50
+
+
+class Lines(NamedTuple):
+    path: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    files: frozenset[str]
+    spans: tuple[Lines, ...]
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(description=description)
+    result.add_argument("questions", type=Path, help="a folder with PROJECT.jsonl for each project")
+    result.add_argument("corpora", type=Path, help="a folder with the code of each PROJECT")
+    result.add_argument("--projects", nargs="+", help="only these")
+    return result
+
+
+def read_projects(arguments: argparse.Namespace) -> dict[str, list[Question]]:
+    names = arguments.projects or sorted(path.stem for path in arguments.questions.glob("*.jsonl"))
+    return {name: _read(arguments.questions / f"{name}.jsonl") for name in names}
+
+
+def _read(path: Path) -> list[Question]:
+    rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    return [
+        Question(
+            row["question"],
+            frozenset(row["files"]),
+            tuple(Lines(span["path"], span["start"], span["end"]) for span in row.get("spans", ())),
+        )
+        for row in rows
+    ]
+
+
+def overlap(first: Lines, second: Lines) -> int:
+    return max(0, min(first.end, second.end) - max(first.start, second.start) + 1) if first.path == second.path else 0
+
+
+def file_ndcg(question: Question, ranking: Sequence[Lines]) -> float:
+    discounts = [1 / math.log2(place + 1) for place in range(1, 11)]
+    paths = dict.fromkeys(each.path for each in ranking[:HITS])
+    earned = sum(discount for discount, path in zip(discounts, paths, strict=False) if path in question.files)
+    return earned / sum(discounts[: len(question.files)])
+
+
+def span_recall(question: Question, ranking: Sequence[Lines], sizes: Sequence[float]) -> float:
+    """`sizes` are the characters of the ranked chunks, which never overlap."""
+    read = [each for count, each in enumerate(ranking[:HITS], 1) if sum(sizes[:count]) <= READ_CHARS]
+    needed = [min(SPAN_LINES, (span.end - span.start + 1) / 2) for span in question.spans]
+    seen = [sum(overlap(span, each) for each in read) for span in question.spans]
+    return sum(have >= need for have, need in zip(seen, needed, strict=True)) / len(question.spans)

@@ -1,0 +1,23 @@
+"""Ask questions about a codebase on your own machine.
+
+The names in `__all__` are the whole public Python API; see docs/python.md. Every submodule is internal.
+"""
+
+from typing import TYPE_CHECKING
+
+from fgt_lsp.errors import Cancelled, FgtError, UsageError
+from fgt_lsp.results import Answer, Hit, Place, Search, Status
+
+if TYPE_CHECKING:
+    from fgt_lsp.engine import Engine
+
+__all__ = ["Answer", "Cancelled", "Engine", "FgtError", "Hit", "Place", "Search", "Status", "UsageError"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on demand, because the worker process imports this package and must not need the parsers.
+    if name == "Engine":
+        from fgt_lsp.engine import Engine
+
+        return Engine
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

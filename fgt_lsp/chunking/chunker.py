@@ -1,0 +1,92 @@
+"""From an outline to chunks. Every line that is not blank ends up in exactly one."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from fgt_lsp.chunking import prose, syntax
+from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Outline, Region
+from fgt_lsp.chunking.languages import LANGUAGES
+
+# Stored chunks are keyed by this. Raise it when the same text would give other chunks.
+VERSION = 1
+
+_LANGUAGES = {language.name: language for language in LANGUAGES}
+_HEADINGS = {"markdown": prose.markdown_headings, "rst": prose.rst_headings}
+_FORMATS = {suffix: language.name for language in LANGUAGES for suffix in language.suffixes} | {
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".mdx": "markdown",
+    ".rst": "rst",
+}
+
+
+def format_of(path: str) -> str:
+    """A language's name, "markdown", "rst" or "text"."""
+    return _FORMATS.get("." + path.rpartition(".")[2].lower(), "text") if "." in path else "text"
+
+
+def chunk_text(text: str, file_format: str) -> list[Chunk]:
+    lines = text.split("\n")
+    outline = _outline(text, lines, file_format)
+    regions = outline.regions
+    if len(text) <= SMALL_FILE_CHARS and len(lines) <= BLOCK_LINES:
+        title = next((each.name for each in regions if each.kind == "section" and each.name), "")
+        regions = [Region(0, len(lines), regions[0].kind, title)]
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    pieces = [piece for region in _absorb_closers(regions, lines) for piece in _split(region, lines, offsets)]
+    firsts = [piece.first for piece in pieces]
+    defines, uses = _group(outline.defines, firsts), _group(outline.uses, firsts)
+    return [
+        Chunk(piece.first + 1, piece.stop, piece.kind, piece.name, defines[number], uses[number])
+        for number, piece in enumerate(pieces)
+    ]
+
+
+def _outline(text: str, lines: list[str], file_format: str) -> Outline:
+    if file_format in _HEADINGS:
+        return prose.sections(lines, _HEADINGS[file_format](lines))
+    parsed = syntax.outline(text, lines, _LANGUAGES[file_format]) if file_format in _LANGUAGES else None
+    return parsed or prose.blocks(lines)
+
+
+def _absorb_closers(regions: list[Region], lines: list[str]) -> list[Region]:
+    """A region of nothing but closing brackets joins the one before it."""
+    kept: list[Region] = []
+    for region in regions:
+        if kept and region.kind != "block" and not "".join(lines[region.first : region.stop]).strip(" \t)]};,"):
+            kept[-1] = kept[-1]._replace(stop=max(region.stop, kept[-1].stop))
+        else:
+            kept.append(region)
+    return kept
+
+
+def _split(region: Region, lines: list[str], offsets: list[int]) -> Iterator[Region]:
+    """The region without its blank edges, in pieces of about equal size, cut at blank lines where there are any."""
+    first, last = region.first, region.stop
+    while last > first and not lines[last - 1].strip():
+        last -= 1
+    while first < last:
+        if not lines[first].strip():
+            first += 1
+            continue
+        size = offsets[last] - offsets[first]
+        stop = last
+        if size > MAX_CHUNK_CHARS:
+            share = size // (size // MAX_CHUNK_CHARS + 1)
+            limit = bisect_right(offsets, offsets[first] + MAX_CHUNK_CHARS) - 1
+            aim = max(first + 1, bisect_right(offsets, offsets[first] + share) - 1)
+            blanks = (row for row in range((first + aim) // 2 + 1, limit) if not lines[row].strip())
+            stop = min(blanks, key=lambda row: abs(row - aim), default=aim)
+            while not lines[stop - 1].strip():
+                stop -= 1
+        yield region._replace(first=first, stop=stop)
+        first = stop
+
+
+def _group(names: list[tuple[int, str]], firsts: list[int]) -> list[tuple[str, ...]]:
+    groups: list[dict[str, None]] = [{} for _ in firsts]
+    for row, name in names:
+        if name and groups:
+            groups[max(0, bisect_right(firsts, row) - 1)][name] = None
+    return [tuple(group) for group in groups]

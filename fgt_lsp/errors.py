@@ -1,0 +1,22 @@
+"""Failures that users see. Each message is one sentence that says what to do."""
+
+
+class FgtError(Exception):
+    """The request could not be carried out."""
+
+
+class UsageError(FgtError):
+    """The request itself was wrong: an argument, a setting, a folder or a model's name."""
+
+
+class Cancelled(FgtError):
+    """The caller stopped the request."""
+
+    def __init__(self, message: str = "Stopped.") -> None:
+        super().__init__(message)
+
+
+def brief(error: BaseException) -> str:
+    """A library's error as a clause that fits inside one of our sentences."""
+    text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    return text.strip().partition("\n")[0][:200].rstrip(". ") or type(error).__name__

@@ -1,0 +1,137 @@
+"""The index as the engine uses it: a snapshot to read, and ways to wait for a better one."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from fgt_lsp.errors import FgtError
+from fgt_lsp.events import POLL_SECONDS, Listener, check
+from fgt_lsp.index.current import Current
+from fgt_lsp.index.document import FileKey
+from fgt_lsp.index.embedding import Embedding
+from fgt_lsp.index.segment import Floats
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.index.store import Store
+from fgt_lsp.index.updater import Updater
+from fgt_lsp.models.encoder import Embedder
+from fgt_lsp.results import IndexState
+from fgt_lsp.workspace.folder import Folder
+
+CLOSE_SECONDS = 2.0
+
+
+class LiveIndex:
+    def __init__(
+        self, folders: Sequence[Folder], cache_dir: Path, embedder: Embedder | None, watch: bool, listener: Listener
+    ) -> None:
+        self.folders = folders
+        self._current = Current(listener.changed)
+        self._store = Store(cache_dir, listener.notice)
+        self._updater = Updater(folders, watch, self._current, self._store, listener)
+        self._embedding = embedder and Embedding(embedder, self._updater, self._current, self._store, listener)
+
+    def start(self) -> None:
+        self._updater.start()
+        if self._embedding:
+            self._embedding.start()
+
+    def close(self) -> None:
+        self._current.closed.set()
+        self._current.announce()
+        self._updater.join(CLOSE_SECONDS)
+        if self._embedding:
+            self._embedding.join(CLOSE_SECONDS)
+        self._store.close()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._current.snapshot
+
+    @property
+    def closed(self) -> bool:
+        return self._current.closed.is_set()
+
+    @property
+    def embedder_failure(self) -> FgtError | None:
+        return self._embedding.failure if self._embedding else None
+
+    def read(self) -> tuple[Snapshot, bool]:
+        """The newest snapshot, and whether it has every file and vector."""
+        with self._current.condition:
+            scanned = not (self._updater.scanning or self._updater.failure)
+            snapshot = self.snapshot
+        return snapshot, scanned and (not self._embedding or snapshot.embedded_count == snapshot.chunk_count)
+
+    def state(self) -> tuple[IndexState, str]:
+        """With what is wrong. Without its embedder the index is ready for keywords, and never complete."""
+        if self._updater.failure:
+            return "error", self._updater.failure
+        if self._updater.scanning:
+            return "scanning", ""
+        if failure := self.embedder_failure:
+            return "ready", str(failure)
+        return "ready" if self.read()[1] else "embedding", ""
+
+    def left_out(self) -> dict[FileKey, str]:
+        return self._updater.left_out()
+
+    def key_for(self, path: Path) -> FileKey | None:
+        """The innermost folder that holds an absolute path."""
+        for candidate in (path, path.resolve()):
+            keys = [FileKey(each.root, name) for each in self.folders if (name := each.relative(candidate)) is not None]
+            if keys:
+                return min(keys, key=lambda key: len(key.path))
+        return None
+
+    def set_buffer(self, path: Path, content: str | None) -> None:
+        if (key := self.key_for(path)) and key.path:
+            self._updater.set_buffer(key, content)
+
+    def rescan(self) -> None:
+        self._updater.rescan()
+        if self._embedding:
+            self._embedding.retry()
+
+    def embed_question(self, question: str, cancel: threading.Event) -> Floats | None:
+        """None while there is no embedder to ask."""
+        if self._embedding and self._embedding.identity and not self._embedding.failure:
+            return self._embedding.embedder.embed_question(question, cancel)
+        return None
+
+    def quiet(self) -> AbstractContextManager[None]:
+        """No chunk is embedded inside this."""
+        return self._embedding.paused() if self._embedding else nullcontext()
+
+    def await_edits(self, seconds: float | None, cancel: threading.Event) -> None:
+        self._await(lambda: not self._updater.pending, seconds, cancel)
+
+    def await_files(self, seconds: float | None, cancel: threading.Event) -> None:
+        self._await(lambda: not self._updater.pending and not self._updater.scanning, seconds, cancel)
+
+    def await_stored_vectors(self, seconds: float | None, cancel: threading.Event) -> None:
+        """Until the embedder is ready, and the vectors of earlier runs are back."""
+        self._await(lambda: self._has_vectors() or bool(self._embedding and self._embedding.restored), seconds, cancel)
+
+    def await_vectors(self, seconds: float | None, cancel: threading.Event) -> None:
+        self._await(self._has_vectors, seconds, cancel)
+
+    def _has_vectors(self) -> bool:
+        """Or all that it will get."""
+        snapshot = self.snapshot
+        return not self._embedding or bool(self._embedding.failure) or snapshot.embedded_count == snapshot.chunk_count
+
+    def _await(self, ready: Callable[[], bool], seconds: float | None, cancel: threading.Event) -> None:
+        deadline = float("inf") if seconds is None else time.monotonic() + seconds
+        with self._current.condition:
+            if ready():
+                return
+            self._updater.waiting += 1
+            self._current.condition.notify_all()
+            try:
+                while not (ready() or self.closed) and time.monotonic() < deadline:
+                    check(cancel)
+                    self._current.condition.wait(POLL_SECONDS)
+            finally:
+                self._updater.waiting -= 1

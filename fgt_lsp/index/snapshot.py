@@ -1,0 +1,158 @@
+"""The workspace as of one moment. A snapshot never changes; an edit gives a new one that shares nearly everything."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fgt_lsp.index import terms
+from fgt_lsp.index.document import Document, FileKey
+from fgt_lsp.index.segment import Floats, Mask, Part, Rows, merged
+
+MERGE_RATIO = 3  # each part outweighs the next by this, so there are few, and a chunk is rebuilt only a few times
+
+
+class Snapshot:
+    """Rows are numbered through all parts. Those of replaced files remain, and are not `live`."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self.parts = tuple(parts)
+        self._firsts = [0, *accumulate(part.segment.size for part in self.parts)]
+        self.size = self._firsts[-1]
+
+    def _column(self, of: Callable[[Part], NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
+        return np.concatenate([np.empty(0, dtype), *map(of, self.parts)])
+
+    @cached_property
+    def live(self) -> Mask:
+        return self._column(lambda part: part.live, bool)
+
+    @cached_property
+    def embedded(self) -> Mask:
+        return self._column(lambda part: part.embedded & part.live, bool)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self._column(lambda part: part.segment.lengths, np.float32)
+
+    @cached_property
+    def chars(self) -> Floats:
+        return self._column(lambda part: part.segment.chars, np.float32)
+
+    @cached_property
+    def roles(self) -> NDArray[np.int8]:
+        return self._column(lambda part: part.segment.roles, np.int8)
+
+    @cached_property
+    def files(self) -> Rows:
+        """A number for each row's file."""
+        counts = [0, *accumulate(len(part.current) for part in self.parts)]
+        return self._column(lambda part: part.segment.owners + counts[self.parts.index(part)], np.intp)
+
+    @cached_property
+    def file_count(self) -> int:
+        return sum(int(part.current.sum()) for part in self.parts)
+
+    @cached_property
+    def chunk_count(self) -> int:
+        return int(self.live.sum())
+
+    @cached_property
+    def embedded_count(self) -> int:
+        return int(self.embedded.sum())
+
+    def documents(self) -> Iterator[Document]:
+        return (part.segment.documents[number] for part in self.parts for number in np.flatnonzero(part.current))
+
+    def find(self, key: FileKey) -> tuple[Document, range] | None:
+        """A file's current version, and its rows."""
+        for part, first in zip(self.parts, self._firsts, strict=False):
+            number = part.segment.numbers.get(key)
+            if number is not None and part.current[number]:
+                rows = part.segment.rows_of(number)
+                return part.segment.documents[number], range(first + rows.start, first + rows.stop)
+        return None
+
+    def locate(self, row: int) -> tuple[Document, int]:
+        """A row's document, and the number of its chunk there."""
+        index = bisect_right(self._firsts, row) - 1
+        return self.parts[index].segment.locate(row - self._firsts[index])
+
+    def postings(self, field: terms.Field, term: str) -> tuple[Rows, Floats]:
+        """The live rows that hold a term, and how often each does. One time in 20,000, another term shares its key."""
+        key = terms.key(field, term)
+        rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
+        for part, first in zip(self.parts, self._firsts, strict=False):
+            found, times = part.segment.postings(key)
+            live = part.live[found]
+            rows.append(found[live].astype(np.intp) + first)
+            counts.append(times[live].astype(np.float32))
+        return np.concatenate(rows), np.concatenate(counts)
+
+    def vector(self, row: int) -> Floats | None:
+        index = bisect_right(self._firsts, row) - 1
+        vectors = self.parts[index].segment.vectors
+        return vectors[row - self._firsts[index]] if vectors is not None and self.embedded[row] else None
+
+    def cosines(self, vector: Floats) -> Floats:
+        """Each row's cosine with a unit vector; 0 where there is no vector."""
+
+        def of(part: Part) -> Floats:
+            vectors = part.segment.vectors
+            # einsum, because BLAS would wake threads that spin, and round a row by its place in the matrix.
+            return np.zeros(part.segment.size, np.float32) if vectors is None else np.einsum("ij,j->i", vectors, vector)
+
+        return np.where(self.embedded, self._column(of, np.float32), np.float32(0))
+
+    def with_files(self, changes: Mapping[FileKey, Document | None]) -> "Snapshot":
+        """None removes a file. A chunk that an edit left as it was keeps its vector."""
+        parts = []
+        for part in self.parts:
+            numbers = [part.segment.numbers[key] for key in changes if key in part.segment.numbers]
+            parts.append(part.without(numbers) if numbers else part)
+        if documents := [document for document in changes.values() if document]:
+            parts.append(self._with_kept_vectors(Part.of(documents)))
+        return Snapshot(_tidied(parts))
+
+    def with_vectors(self, vectors: Mapping[tuple[Document, int], Floats]) -> "Snapshot":
+        """Vectors by document and chunk number. Those of documents that were replaced meanwhile are dropped."""
+        parts = []
+        for part in self.parts:
+            segment = part.segment
+            own = {
+                int(segment.firsts[number]) + chunk: vector
+                for (document, chunk), vector in vectors.items()
+                if (number := segment.numbers.get(document.key)) is not None and segment.documents[number] is document
+            }
+            parts.append(part.with_vectors(np.array(list(own)), np.stack(list(own.values()))) if own else part)
+        return Snapshot(parts)
+
+    def _with_kept_vectors(self, part: Part) -> Part:
+        kept: dict[int, Floats] = {}
+        for owner, document in enumerate(part.segment.documents):
+            if before := self.find(document.key):
+                old = {before[0].text_to_embed(number, True): row for number, row in enumerate(before[1])}
+                for number, row in enumerate(part.segment.rows_of(owner)):
+                    same = old.get(document.text_to_embed(number, True))
+                    if same is not None and (vector := self.vector(same)) is not None:
+                        kept[row] = vector
+        return part.with_vectors(np.array(list(kept)), np.stack(list(kept.values()))) if kept else part
+
+
+def _tidied(parts: list[Part]) -> list[Part]:
+    """Join small parts, and rebuild those that are mostly dead."""
+    groups: list[list[Part]] = []
+    for part in parts:
+        if part.weight:
+            groups.append([part])
+        while len(groups) > 1 and _weight(groups[-2]) < MERGE_RATIO * _weight(groups[-1]):
+            groups[-2:] = [groups[-2] + groups[-1]]
+    return [merged(group) if len(group) > 1 or 2 * group[0].weight < group[0].segment.size else group[0] for group in groups]
+
+
+def _weight(parts: list[Part]) -> int:
+    return sum(part.weight for part in parts)

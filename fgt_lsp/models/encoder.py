@@ -1,0 +1,127 @@
+"""Text to vectors, by a small ONNX encoder in this process or by the answering model's probe layer."""
+
+import json
+import os
+import threading
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fgt_lsp.errors import FgtError, UsageError, brief
+from fgt_lsp.events import Listener
+from fgt_lsp.models import hub
+from fgt_lsp.models.local import LocalModel
+
+Vector = NDArray[np.float32]
+
+MAX_TOKENS = 256  # what the default encoder was trained on; the start of a chunk says most about it
+_MAX_CHARS = MAX_TOKENS * 32  # saves tokenising what would be cut anyway
+MAX_THREADS = 4
+
+
+class Embedder(Protocol):
+    """Vectors have length 1, and each depends on its own text alone. Call `prepare` first."""
+
+    titled: bool  # whether a chunk's qualified name goes before its text
+
+    def prepare(self, cancel: threading.Event) -> str:
+        """Fetch and load what is needed. Vectors can be compared only if they share the identity returned."""
+
+    def embed_chunk(self, text: str, cancel: threading.Event) -> Vector: ...
+
+    def embed_question(self, text: str, cancel: threading.Event) -> Vector: ...
+
+
+def _unit(vector: Vector) -> Vector:
+    return (vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32)
+
+
+class Encoder:
+    titled = True
+
+    def __init__(self, name: str, download: str, listener: Listener) -> None:
+        self._name = name
+        self._download = download
+        self._listener = listener
+        self._identity = ""
+        self._lock = threading.Lock()
+
+    def prepare(self, cancel: threading.Event) -> str:
+        with self._lock:
+            if not self._identity:
+                folder = hub.on_disk(self._name, hub.ENCODER)
+                folder = folder or hub.download(self._name, hub.ENCODER, self._download, self._listener, cancel)
+                self._load(folder)
+                self._identity = f"onnx {MAX_TOKENS} {hub.fingerprint(folder, hub.ENCODER)}"
+            return self._identity
+
+    def _load(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it the runtime reports to its maker
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # failures arrive as exceptions
+        try:
+            [weights] = hub.weights_in(folder, hub.ENCODER)
+            self._session = onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
+            pooling = folder / hub.POOLING_FILE
+            self._first_token = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+        except Exception as error:  # neither library has a common base class for its errors
+            raise hub.damaged(folder, error) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a file is plain text
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        try:
+            self._embed("a trial")
+        except Exception as error:
+            raise UsageError(f"{self._name} is no text encoder ({brief(error)}); set `embedder` to one.") from error
+
+    def _embed(self, text: str) -> Vector:
+        # One text at a time: a quantised encoder scales a batch as a whole, so batch mates would change the vector.
+        ids = np.array([self._tokenizer.encode(text[:_MAX_CHARS]).ids], dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        if states.ndim == 1:  # the model pools by itself
+            return _unit(states)
+        return _unit(states[0] if self._first_token else states.mean(axis=0))
+
+    def embed_chunk(self, text: str, cancel: threading.Event) -> Vector:
+        return self._embed(text)
+
+    def embed_question(self, text: str, cancel: threading.Event) -> Vector:
+        return self._embed(text)
+
+
+class Probe:
+    """The paper's hidden signal: the mean state of a chunk's tokens, and the state of a question's last one."""
+
+    titled = False
+
+    def __init__(self, model: LocalModel) -> None:
+        self._model = model
+        self._identity = ""
+
+    def prepare(self, cancel: threading.Event) -> str:
+        with self._model.session(cancel) as session:
+            self._identity = session.identity
+        return f"probe {self._identity}"
+
+    def embed_chunk(self, text: str, cancel: threading.Event) -> Vector:
+        return self._embed(text, cancel, last=False)
+
+    def embed_question(self, text: str, cancel: threading.Event) -> Vector:
+        return self._embed(text, cancel, last=True)
+
+    def _embed(self, text: str, cancel: threading.Event, *, last: bool) -> Vector:
+        with self._model.session(cancel) as session:
+            if session.identity != self._identity:
+                raise FgtError("The model was loaded in another form than the index was built with; reindex.")
+            return _unit(np.array(session.probe(text, "last" if last else "mean"), dtype=np.float32))

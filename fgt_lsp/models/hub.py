@@ -1,0 +1,223 @@
+"""From a model's name to a folder on disk. A model that is already there is used without any connection."""
+
+import hashlib
+import json
+import logging
+import os
+import threading
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fgt_lsp.errors import Cancelled, FgtError, UsageError, brief
+from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, working
+
+log = logging.getLogger(__name__)
+
+HUB_SECONDS = 10
+ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+POOLING_FILE = "1_Pooling/config.json"
+_SHARD_LIST = "model.safetensors.index.json"
+_FINGERPRINT_BYTES = 1 << 20
+
+
+class Refused(FgtError):
+    """The hub answered, and will not give this model."""
+
+
+class Unknown(Refused, UsageError):
+    """There is no usable model of this name."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The files of one kind of model. `key` is the setting that names it."""
+
+    key: str
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+    weights: Callable[[Collection[str]], list[str]]  # picks them from the names of all files
+    weights_format: str
+
+
+def _safetensors(names: Collection[str]) -> list[str]:
+    if "model.safetensors" in names:
+        return ["model.safetensors"]
+    return sorted(name for name in names if name.startswith("model-") and name.endswith(".safetensors"))
+
+
+DECODER = Layout(
+    "model",
+    ("config.json", "tokenizer.json"),
+    ("tokenizer_config.json", "special_tokens_map.json", "generation_config.json", "chat_template.jinja", _SHARD_LIST),
+    _safetensors,
+    "safetensors",
+)
+ENCODER = Layout(
+    "embedder",
+    ("tokenizer.json",),
+    ("config.json", POOLING_FILE),
+    lambda names: [name for name in ONNX_FILES if name in names][:1],
+    "ONNX",
+)
+
+
+def weights_in(folder: Path, layout: Layout) -> list[Path]:
+    present = [path for pattern in ("*", "onnx/*") for path in folder.glob(pattern) if path.is_file()]
+    return [folder / name for name in layout.weights([path.relative_to(folder).as_posix() for path in present])]
+
+
+def fingerprint(folder: Path, layout: Layout) -> str:
+    """Tells models apart by their content. It samples large files, since hashing gigabytes would delay each start."""
+    digest = hashlib.blake2b(digest_size=16)
+    for path in [*weights_in(folder, layout), *(folder / name for name in (*layout.required, POOLING_FILE))]:
+        if path.is_file():
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                for offset in range(0, size, max(_FINGERPRINT_BYTES, size // 8)):
+                    file.seek(offset)
+                    digest.update(file.read(_FINGERPRINT_BYTES))
+            digest.update(str(size).encode())
+    return digest.hexdigest()
+
+
+def damaged(folder: Path, error: BaseException) -> FgtError:
+    if folder.parent.name == "snapshots":
+        advice = f"delete {folder.parent.parent}, and it will be downloaded again"
+    else:
+        advice = "replace them with a fresh copy"
+    return FgtError(f"The model files in {folder} are damaged ({brief(error)}); {advice}.")
+
+
+def on_disk(name: str, layout: Layout) -> Path | None:
+    """The model's folder, or None if it has to be downloaded."""
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    folder = Path(os.path.abspath(os.path.expanduser(name)))
+    # A hub name also reads as a relative path, and a workspace must not be able to plant a model under it.
+    if name.startswith((".", "~")) or os.path.isabs(name):
+        if not _is_whole(folder, layout):
+            raise Unknown(f"{folder} {_lacks(layout)}; set `{layout.key}` to a model's folder or a hub name.")
+        return folder
+    try:
+        found = try_to_load_from_cache(name, layout.required[0])
+    except HFValidationError:
+        raise _no_such(name, layout) from None
+    return Path(found).parent if isinstance(found, str) and _is_whole(Path(found).parent, layout) else None
+
+
+def _lacks(layout: Layout) -> str:
+    return f"does not hold {', '.join(layout.required)} and {layout.weights_format} weights"
+
+
+def _no_such(name: str, layout: Layout) -> Unknown:
+    return Unknown(
+        f"There is no model `{name[:100]}`; set `{layout.key}` to a hub name (owner/name) or a folder "
+        "(starting with ./ if it is relative)."
+    )
+
+
+def _is_whole(folder: Path, layout: Layout) -> bool:
+    if not (all(os.path.isfile(folder / name) for name in layout.required) and weights_in(folder, layout)):
+        return False
+    if not (folder / _SHARD_LIST).is_file() or (folder / "model.safetensors").is_file():
+        return True
+    try:
+        shards = json.loads((folder / _SHARD_LIST).read_bytes())["weight_map"].values()
+    except (ValueError, KeyError) as error:
+        raise damaged(folder, error) from error
+    return all((folder / name).is_file() for name in set(shards))
+
+
+def download(name: str, layout: Layout, policy: str, listener: Listener, cancel: threading.Event) -> Path:
+    """Fetch a model into the hub's cache, if `policy` and the user allow it."""
+    if policy == "never":
+        raise FgtError(f"{name} is not on this machine and `download` is never; set it to ask, or name another model.")
+    outcome: Future[Path] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(_download(name, layout, policy, listener, cancel))
+        except Exception as error:
+            log.info("Downloading %s failed", name, exc_info=True)
+            outcome.set_exception(error if isinstance(error, FgtError) else _explained(name, layout, error))
+
+    # The hub's calls cannot be interrupted, so they get a thread that can be left behind.
+    threading.Thread(target=run, name="download", daemon=True).start()
+    while not wait([outcome], POLL_SECONDS).done:
+        check(cancel)
+    return outcome.result()
+
+
+def _download(name: str, layout: Layout, policy: str, listener: Listener, cancel: threading.Event) -> Path:
+    from huggingface_hub import HfApi, hf_hub_download
+    from huggingface_hub.hf_api import RepoFile
+
+    api = HfApi()
+    api.model_info(name, timeout=HUB_SECONDS)  # the listing below has no time limit
+    sizes = {each.path: each.size for each in api.list_repo_tree(name, recursive=True) if isinstance(each, RepoFile)}
+    weights = layout.weights(sizes)
+    if not weights or not all(each in sizes for each in layout.required):
+        raise Unknown(f"{name} {_lacks(layout)}; set `{layout.key}` to a model that does.")
+    # Weights come last, so a folder that has them has everything.
+    files = [each for each in (*layout.required, *layout.optional, *weights) if each in sizes]
+    total = sum(sizes[each] for each in files)
+    if policy == "ask" and not listener.allow_download(name, total):
+        raise FgtError(f"{name} was not downloaded; allow the download, or set `{layout.key}` to a model that is here.")
+    done = 0
+    with working(listener, Progress(f"Downloading {name}", "bytes", total=total)) as report:
+
+        def advance(count: int) -> None:
+            check(cancel)
+            report(min(total, done + count), total)
+
+        for each in files:
+            hf_hub_download(name, each, tqdm_class=_bar(advance))
+            done += sizes[each]
+            advance(0)
+    if (folder := on_disk(name, layout)) is None:
+        raise FgtError(f"{name} changed while it was downloaded; try again.")
+    return folder
+
+
+def _bar(advance: Callable[[int], None]) -> Any:
+    """A stand-in for the hub's progress bar class, which passes on the bytes of one file so far."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *_: object, initial: int = 0, total: int | None = None, **__: object) -> None:
+            super().__init__(disable=True, initial=initial, total=total)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            advance(int(self.n))
+
+        def update_transfer(self, n: float | None = 1) -> None:
+            """Having this method makes the hub use one bar, not a second one for the network."""
+
+        def set_postfix_str(self, s: str = "", refresh: bool = True) -> None:
+            """There is no screen to draw on."""
+
+    return Bar
+
+
+def _explained(name: str, layout: Layout, error: Exception) -> FgtError:
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error.__cause__, Cancelled):
+        return error.__cause__
+    if isinstance(error, RepositoryNotFoundError) and not isinstance(error, GatedRepoError):
+        return _no_such(name, layout)
+    if status in (401, 403, 404):
+        return Refused(
+            f"The hub does not give out {name} (HTTP {status}); check the name in `{layout.key}`, "
+            "or run `hf auth login` if the model is restricted."
+        )
+    return FgtError(
+        f"{name} could not be downloaded ({brief(error)}); check the connection and the free disk space, "
+        f"or set `{layout.key}` to a folder that holds a model."
+    )

@@ -1,0 +1,92 @@
+"""Messages to tokens through the model's chat template, and tokens back to text."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from jinja2 import TemplateError
+from tokenizers import Tokenizer
+from tokenizers.decoders import DecodeStream
+
+from fgt_lsp.errors import UsageError
+from fgt_lsp.models.protocol import Message, Part
+
+_SLOT = re.compile("\ue000([0-9]+)\ue001")
+_WITHOUT_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n\n{% endfor %}assistant:"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`relevance` has one entry per token. Tokens from `question_start` on attend with the focus bias."""
+
+    ids: list[int]
+    relevance: list[float]
+    question_start: int
+
+
+class Chat:
+    """The template only ever sees placeholders, so no text of a user can become one of its control tokens."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._full: Tokenizer = tokenizer.backend_tokenizer
+        # Markers such as <tool_call> are added tokens that are not flagged as special, so all added ones go.
+        bare = {"added_tokens": [], "padding": None, "truncation": None}
+        self._plain = Tokenizer.from_str(json.dumps(json.loads(self._full.to_str()) | bare))
+        markers = sorted((each.content for each in self._full.get_added_tokens_decoder().values()), key=len)
+        self._marker = re.compile("(" + ("|".join(map(re.escape, reversed(markers))) or "(?!)") + ")")
+
+    def plain(self, text: str) -> list[int]:
+        ids: list[int] = self._plain.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def encode(self, messages: list[Message]) -> Prompt:
+        slots = [part for message in messages for part in message["parts"]]
+        ids: list[int] = []
+        relevance: list[float] = []
+        question_start = 0
+        for number, piece in enumerate(self._marker.split(self._render(messages))):
+            if number % 2:
+                ids.append(self._full.token_to_id(piece))
+                relevance.append(0.0)
+                continue
+            # Everything between two markers is tokenised in one go, exactly as the model saw it in training.
+            parts = [slots[int(each)] if odd % 2 else Part(text=each) for odd, each in enumerate(_SLOT.split(piece))]
+            ends = list(accumulate(len(part["text"]) for part in parts))
+            encoding = self._plain.encode("".join(part["text"] for part in parts), add_special_tokens=False)
+            for token, (first, stop) in zip(encoding.ids, encoding.offsets, strict=True):
+                part = parts[min(len(parts) - 1, bisect_right(ends, max(first, stop - 1)))]
+                if part.get("question") and not question_start:
+                    question_start = len(ids)
+                ids.append(token)
+                relevance.append(part.get("relevance", 0.0))
+        return Prompt(ids, relevance, question_start)
+
+    def stream(self) -> Callable[[int], str]:
+        """A function from each next token to the text that it completes, which is empty inside a character."""
+        decoder = DecodeStream(skip_special_tokens=True)
+        return lambda token: decoder.step(self._full, token) or ""
+
+    def _render(self, messages: list[Message]) -> str:
+        numbers = iter(range(sum(len(message["parts"]) for message in messages)))
+        turns = [
+            {"role": message["role"], "content": "".join(f"\ue000{next(numbers)}\ue001" for _ in message["parts"])}
+            for message in messages
+        ]
+        try:
+            return self._apply(turns)
+        except TemplateError:
+            if turns[0]["role"] != "system":
+                raise UsageError("The model's chat template refuses a question; set `model` to another.") from None
+            # Some templates have no system turn.
+            turns[1]["content"] = f"{turns[0]['content']}\n\n{turns[1]['content']}"
+            return self._apply(turns[1:])
+
+    def _apply(self, turns: list[dict[str, str]]) -> str:
+        template = None if self._tokenizer.chat_template else _WITHOUT_TEMPLATE
+        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        return str(self._tokenizer.apply_chat_template(turns, chat_template=template, **options))

@@ -1,0 +1,60 @@
+"""Which device to use, and how much memory it has free."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import torch
+
+from fgt_lsp.errors import UsageError
+from fgt_lsp.models.protocol import Hardware
+
+# A container's limit, its use, and the name of the part of that use which the kernel can take back; v2 then v1.
+_CGROUPS = (
+    ("/sys/fs/cgroup", "memory.max", "memory.current", "file"),
+    ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"),
+)
+
+
+def choose_device(wanted: str) -> str:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        return next(device for device, is_present in present.items() if is_present)
+    if not present[wanted]:
+        raise UsageError(f"torch {torch.__version__} finds no {wanted} device here; set `device` to auto.")
+    return wanted
+
+
+def inspect(device: str) -> Hardware:
+    device = choose_device(device)
+    if device == "cuda":
+        description = ", ".join(torch.cuda.get_device_name(card) for card in range(torch.cuda.device_count()))
+    elif device == "mps":
+        description = "Apple GPU"
+    else:
+        description = f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}"
+    return Hardware(device=device, description=f"{description}, torch {torch.__version__}", free_bytes=free(device))
+
+
+def free_per_card() -> dict[int, int]:
+    return {card: torch.cuda.mem_get_info(card)[0] for card in range(torch.cuda.device_count())}
+
+
+def free(device: str) -> int:
+    """Bytes that this process could still use."""
+    if device == "cuda":
+        return sum(free_per_card().values())
+    limits = [psutil.virtual_memory().available]
+    if device == "mps":
+        limits.append(torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory())
+    if sys.platform == "linux":
+        process = psutil.Process()
+        if (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            limits.append(addresses - process.memory_info().vms)
+        for folder, limit, used, reclaimable in _CGROUPS:
+            with suppress(OSError, ValueError, KeyError):  # no such group, or its limit is "max"
+                stats = dict(line.split() for line in Path(folder, "memory.stat").read_text().splitlines())
+                left = int(Path(folder, limit).read_text()) - int(Path(folder, used).read_text())
+                limits.append(left + int(stats[reclaimable]))
+    return max(0, min(limits))

@@ -1,0 +1,69 @@
+"""The worker's end of the pipe: read requests, run them in turn, and exit as soon as the parent is gone."""
+
+import json
+import os
+import queue
+import signal
+import threading
+import traceback
+from typing import IO, Any
+
+from fgt_lsp.errors import Cancelled, FgtError, UsageError, brief
+
+_Requests = queue.SimpleQueue[tuple[dict[str, Any], threading.Event]]
+_MEMORY_WORDS = ("out of memory", "allocate memory", "not enough memory", "bad_alloc", "failed to map segment")
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
+    # The pipes get descriptors of their own, so that no library can read from them or print into them.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: _Requests = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+
+    def send(reply: dict[str, Any]) -> None:
+        outgoing.write(json.dumps(reply).encode() + b"\n")
+        outgoing.flush()
+
+    service = None
+    while True:
+        request, cancel = requests.get()
+        try:
+            from fgt_lsp.models.worker.service import Service
+
+            service = service or Service(lambda text: send({"text": text}))
+            send({"result": service.run(request["call"], request["arguments"], cancel)})
+        except Exception as error:
+            failure = explained(error)
+            kind = next(each for each in (Cancelled, UsageError, FgtError) if isinstance(failure, each))
+            send({"error": str(failure), "kind": kind.__name__})
+
+
+def explained(error: Exception) -> FgtError:
+    if isinstance(error, FgtError):
+        return error
+    traceback.print_exception(error)
+    if lacks_memory(error):
+        return FgtError("The model ran out of memory; close other programs, or lower `context_tokens` or `model`.")
+    return FgtError(f"The model failed ({brief(error)}); run `fgt doctor`, or set `model` to another one.")
+
+
+def lacks_memory(error: Exception) -> bool:
+    """torch reports it as a RuntimeError, in other words on each device."""
+    return isinstance(error, MemoryError) or any(words in str(error).lower() for words in _MEMORY_WORDS)
+
+
+def _listen(incoming: IO[bytes], requests: _Requests) -> None:
+    current, cancel = None, threading.Event()
+    try:
+        for line in incoming:
+            message = json.loads(line)
+            if "cancel" not in message:
+                current, cancel = message["id"], threading.Event()
+                requests.put((message, cancel))
+            elif message["cancel"] == current:
+                cancel.set()
+    finally:
+        os._exit(0)

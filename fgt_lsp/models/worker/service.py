@@ -1,0 +1,73 @@
+"""The calls that the worker serves."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fgt_lsp.errors import UsageError
+from fgt_lsp.events import check
+from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.worker import generation, hardware
+from fgt_lsp.models.worker.loading import Model, load
+
+
+class Service:
+    _model: Model
+
+    def __init__(self, on_text: Callable[[str], None]) -> None:
+        self._on_text = on_text
+        self._cancel = threading.Event()
+        self._calls: dict[str, Callable[..., object]] = {
+            "hardware": hardware.inspect,
+            "load": self._load,
+            "count": lambda texts: [len(self._model.chat.plain(text)) for text in texts],
+            "measure": lambda messages: len(self._model.chat.encode(messages).ids),
+            "generate": self._generate,
+            "probe": self._probe,
+        }
+
+    def run(self, call: str, arguments: dict[str, Any], cancel: threading.Event) -> object:
+        self._cancel = cancel
+        with torch.inference_mode():
+            return self._calls[call](**arguments)
+
+    def _check(self) -> None:
+        check(self._cancel)
+
+    def _load(self, folder: str, device: str, precision: str) -> Loaded:
+        self._model = model = load(Path(folder), device, precision)
+        return Loaded(device=model.decoder.device.type, precision=model.precision, window=model.window)
+
+    def _generate(self, messages: list[Message], sampling: Sampling) -> Generated:
+        started = first = last = time.perf_counter()
+        model = self._model
+        prompt = model.chat.encode(messages)
+        if len(prompt.ids) + sampling["max_new_tokens"] > model.window:
+            raise UsageError(f"The prompt does not fit the model's {model.window:,} tokens; ask a shorter question.")
+        stream = model.chat.stream()
+        count, ended = 0, False
+        for token in generation.generate(model.decoder, prompt, sampling, self._check):
+            if not count:
+                first = last = time.perf_counter()
+            if ended := token in model.stop_tokens:
+                break
+            count, last = count + 1, time.perf_counter()
+            if text := stream(token):
+                self._on_text(text)
+        return Generated(
+            prompt_tokens=len(prompt.ids),
+            new_tokens=count,
+            first_token_seconds=first - started,
+            tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
+            truncated=not ended,
+        )
+
+    def _probe(self, text: str, pooling: Pooling) -> list[float]:
+        ids = self._model.chat.plain(text) or self._model.chat.plain(" ")
+        limit = min(self._model.window, generation.MAX_PROBE_TOKENS)
+        states = generation.probe(self._model.decoder, ids[-limit:] if pooling == "last" else ids[:limit], self._check)
+        return (states[-1] if pooling == "last" else states.mean(dim=0)).tolist()

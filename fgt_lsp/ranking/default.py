@@ -1,0 +1,73 @@
+"""The default ranker: a logistic model over the signals, whose score estimates the chance that a chunk is needed."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from fgt_lsp.index.roles import Role
+from fgt_lsp.index.segment import Floats, Mask
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.index.terms import stems, words
+from fgt_lsp.ranking.query import Query
+from fgt_lsp.ranking.ranked import Ranked, best_first, ranked
+from fgt_lsp.ranking.signals import Evidence, gather
+
+# "with_vector" and "without_vector", each from a signal's name or "bias" to its weight. A missing signal is off.
+Weights = Mapping[str, Mapping[str, float]]
+
+VECTOR_SIGNALS = ("encoder", "nearest")
+SIMILAR_COSINE = 0.3  # unrelated texts stay below this under the default encoder
+_WORDS_SHOWN = 4
+
+
+@cache
+def shipped_weights() -> Weights:
+    weights: Weights = json.loads((files(__package__) / "weights.json").read_bytes())
+    return weights
+
+
+def probabilities(evidence: Evidence, has_vector: Mask, weights: Weights) -> Floats:
+    """A chunk that is not embedded yet is judged by its own model, so it competes fairly with those that are."""
+
+    def logits(model: Mapping[str, float]) -> Floats:
+        terms = (weight * evidence.signals[name] for name, weight in model.items() if name != "bias")
+        return sum(terms, np.full(len(evidence.rows), model["bias"], np.float32))
+
+    chosen = np.where(has_vector, logits(weights["with_vector"]), logits(weights["without_vector"]))
+    return (1 / (1 + np.exp(-chosen))).astype(np.float32)
+
+
+def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) -> list[Ranked]:
+    evidence = gather(snapshot, query, vector, limit)
+    scores = probabilities(evidence, snapshot.embedded[evidence.rows] & (vector is not None), shipped_weights())
+    best = best_first(snapshot, evidence.rows, scores, limit)
+    rarest_first = sorted(evidence.matched.items(), key=lambda each: len(each[1]))
+    holds = [(query.stems[stem], np.isin(evidence.rows[best], rows)) for stem, rows in rarest_first]
+    results = []
+    for place, index in enumerate(best):
+        document, number = snapshot.locate(int(evidence.rows[index]))
+        signals = {name: float(values[index]) for name, values in evidence.signals.items()}
+        chunk = document.chunks[number]
+        defined = [name for name in query.names if name in chunk.defines]
+        in_name, in_path = _words_in(chunk.name, query), _words_in(document.path, query)
+        in_text = [word for word, held in holds if held[place]]
+        reasons, said = [], set()
+        for label, found in (("defines", defined), ("name has", in_name), ("mentions", in_text), ("path has", in_path)):
+            if new := [word for word in dict.fromkeys(found) if word not in said][:_WORDS_SHOWN]:
+                reasons.append(f"{label} {', '.join(new)}")
+                said.update(new)
+        if signals["encoder"] >= SIMILAR_COSINE or not reasons:
+            reasons.append("similar in meaning" if signals["encoder"] >= SIMILAR_COSINE else "among the nearest")
+        if document.role == Role.TEST:
+            reasons.append("a test")
+        results.append(ranked(document, number, scores[index], signals, "; ".join(reasons)))
+    return results
+
+
+def _words_in(text: str, query: Query) -> list[str]:
+    """The question's words whose every part is in `text`."""
+    present = {stem for word in words(text) for stem in stems(word)}
+    return [word for stem, word in query.stems.items() if stem in present and present.issuperset(stems(word)[:-1])]

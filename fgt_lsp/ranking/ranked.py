@@ -1,0 +1,44 @@
+"""What every ranker returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fgt_lsp.chunking.chunk import Chunk
+from fgt_lsp.index.document import Document
+from fgt_lsp.index.segment import Floats, Rows
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.results import Hit
+
+DIGITS = 4  # scores that agree to here are a tie, whatever order their sums were added in
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A hit, with the version of the file that it came from."""
+
+    document: Document
+    hit: Hit
+
+
+def ranked(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Ranked:
+    return excerpt(document, document.chunks[number], document.text_of(number), score, signals, why)
+
+
+def excerpt(document: Document, chunk: Chunk, text: str, score: float, signals: dict[str, float], why: str) -> Ranked:
+    signals = {name: round(float(value), DIGITS) for name, value in signals.items()}
+    where = (document.path, document.uri, chunk.start, chunk.end, chunk.kind, chunk.name)
+    return Ranked(document, Hit(*where, round(float(score), DIGITS + 2), signals, why, text))
+
+
+def best_first(snapshot: Snapshot, rows: Rows, scores: Floats, limit: int) -> list[int]:
+    """Indexes into `rows`. Ties go by path and line, so the order does not depend on the history of the index."""
+    logs = np.round(np.log(np.maximum(np.abs(scores), 1e-30)), DIGITS)  # relative, as probabilities can be tiny
+    order = np.where(scores < 0, -200 - logs, logs)
+    cut = np.partition(order, -limit)[-limit] if limit < len(order) else -np.inf
+
+    def place(index: int) -> tuple[float, str, str, int]:
+        document, number = snapshot.locate(int(rows[index]))
+        return -order[index], document.key.path, str(document.key.root), number
+
+    return sorted(np.flatnonzero(order >= cut).tolist(), key=place)[:limit]

@@ -1,0 +1,129 @@
+"""What the engine returns. The command line and the language server send the same JSON."""
+
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+Kind = Literal["function", "class", "module", "section", "block"]
+IndexState = Literal["scanning", "embedding", "ready", "error"]
+ModelState = Literal["unloaded", "downloading", "loading", "ready", "error"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file, or lines of one. `path` is absolute or relative to a workspace folder; lines are 1-based, inclusive.
+
+    With `start` alone it is that one line.
+    """
+
+    path: str
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(frozen=True)
+class _Result:
+    def to_json(self) -> dict[str, Any]:
+        """Plain lists and dicts, with keys in camelCase."""
+        return {_camel(each.name): _plain(getattr(self, each.name)) for each in fields(self)}
+
+
+def _camel(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value.to_json() if isinstance(value, _Result) else value
+
+
+@dataclass(frozen=True)
+class Hit(_Result):
+    """One chunk, scored."""
+
+    path: str
+    uri: str
+    start: int
+    end: int
+    kind: Kind
+    name: str
+    score: float
+    signals: dict[str, float]
+    why: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Search(_Result):
+    """A ranking, best first. An answer starts from its first `selected` hits."""
+
+    hits: list[Hit]
+    selected: int
+    intent: str
+    found: bool
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Citation(_Result):
+    """A sentence of an answer, and lines inside `Answer.chunks[chunk]` that hold the names it uses."""
+
+    sentence: str
+    chunk: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Stats(_Result):
+    prompt_tokens: int = 0
+    workspace_tokens: int = 0
+    new_tokens: int = 0
+    first_token_seconds: float = 0.0
+    tokens_per_second: float = 0.0
+    focus: float = 0.0
+
+
+@dataclass(frozen=True)
+class Answer(_Result):
+    """`text` is the model's own words; `markdown` is the form that is safe to render."""
+
+    id: str
+    question: str
+    found: bool
+    complete: bool
+    text: str
+    markdown: str
+    model: str
+    chunks: list[Hit] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
+    unverified: list[str] = field(default_factory=list)
+    truncated: bool = False
+    stats: Stats = Stats()
+
+
+@dataclass(frozen=True)
+class Skipped(_Result):
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ModelStatus(_Result):
+    name: str
+    state: ModelState
+    device: str
+
+
+@dataclass(frozen=True)
+class Status(_Result):
+    """`message` says what is wrong with the index, and is empty when nothing is."""
+
+    state: IndexState
+    files: int
+    chunks: int
+    embedded: int
+    skipped: list[Skipped]
+    model: ModelStatus
+    message: str = ""

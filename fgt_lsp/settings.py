@@ -1,0 +1,253 @@
+"""Every setting once: its type, default and help, and the order in which the sources apply."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+
+from fgt_lsp.errors import brief
+from fgt_lsp.text import decode
+
+APP_NAME = "fgt-lsp"
+WORKSPACE_FILE = ".fgt.toml"
+MAX_FILE_BYTES = 1_000_000
+_PREFIX = "FGT_"
+_OTHER_VARIABLES = {"FGT_API_KEY"}
+
+
+@dataclass(frozen=True)
+class Key:
+    """What one setting accepts. A workspace's own file may not set a `guarded` key."""
+
+    type: Literal["text", "path", "choice", "integer", "number", "boolean", "patterns"]
+    help: str
+    guarded: bool = False
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] = (0, 0)
+
+    @property
+    def accepts(self) -> str:
+        span = f"from {self.limits[0]} to {self.limits[1]}"
+        return {
+            "text": "a name",
+            "path": "a folder",
+            "choice": "one of " + ", ".join(self.choices),
+            "integer": f"a whole number {span}",
+            "number": f"a number {span}",
+            "boolean": "true or false",
+            "patterns": "a list of patterns",
+        }[self.type]
+
+    def parse(self, value: object) -> object:
+        """The value in the type that `Settings` holds, or None if it is not acceptable."""
+        match self.type, value:
+            case "boolean", bool():
+                return value
+            case _, bool():
+                return None
+            case "text", str(text) if text.strip() and "\0" not in text:
+                return text.strip()
+            case "path", str() | Path() if str(value).strip() and "\0" not in str(value):
+                return Path(os.path.abspath(os.path.expanduser(str(value))))
+            case "choice", str() if value in self.choices:
+                return value
+            case "number", int(number) | float(number) if self.limits[0] <= number <= self.limits[1]:
+                return float(number)
+            case "integer", int(number) | float(number) if self.limits[0] <= number <= self.limits[1]:
+                return int(number) if number == int(number) else None
+            case "patterns", str():
+                return (value,)
+            case "patterns", list(items) | tuple(items) if all(isinstance(item, str) for item in items):
+                return tuple(items)
+        return None
+
+
+def _key(key: Key) -> dict[str, Key]:
+    return {"key": key}
+
+
+def _default_cache() -> Path:
+    return platformdirs.user_cache_path(APP_NAME, appauthor=False)
+
+
+def user_file() -> Path:
+    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "config.toml"
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = field(
+        default="auto",
+        metadata=_key(Key("text", "Hub name or folder of the answering model.", guarded=True)),
+    )
+    embedder: str = field(
+        default="Xenova/all-MiniLM-L6-v2",
+        metadata=_key(
+            Key("text", "Hub name or folder of an ONNX encoder, `probe` for the model's states, or `none`.", True)
+        ),
+    )
+    device: str = field(
+        default="auto",
+        metadata=_key(Key("choice", "Where the answering model runs.", True, ("auto", "cuda", "mps", "cpu"))),
+    )
+    precision: str = field(
+        default="auto",
+        metadata=_key(Key("choice", "The weights' number format.", True, ("auto", "bfloat16", "float32", "int8"))),
+    )
+    download: str = field(
+        default="ask",
+        metadata=_key(Key("choice", "Whether a missing model is fetched.", True, ("ask", "always", "never"))),
+    )
+    cache_dir: Path = field(
+        default_factory=_default_cache,
+        metadata=_key(Key("path", "Where the index lives.", guarded=True)),
+    )
+    ranker: str = field(
+        default="default",
+        metadata=_key(Key("choice", "How chunks are scored.", True, ("default", "paper"))),
+    )
+    threshold: float | None = field(
+        default=None,
+        metadata=_key(Key("number", "The score above which a chunk is selected.", limits=(0, 10))),
+    )
+    min_chunks: int = field(
+        default=5,
+        metadata=_key(Key("integer", "Select at least this many chunks.", limits=(0, 10_000))),
+    )
+    context_tokens: int | None = field(
+        default=None,
+        metadata=_key(Key("integer", "The most code that an answer reads.", limits=(16, 10_000_000))),
+    )
+    focus: float = field(
+        default=0.15,
+        metadata=_key(Key("number", "How far attention tilts to the best chunks; 0 is off.", limits=(0, 100))),
+    )
+    focus_mode: str = field(
+        default="default",
+        metadata=_key(Key("choice", "The form of the tilt.", choices=("default", "paper"))),
+    )
+    temperature: float = field(
+        default=0.0,
+        metadata=_key(Key("number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))),
+    )
+    seed: int | None = field(
+        default=None,
+        metadata=_key(Key("integer", "Makes answers repeatable above temperature 0.", limits=(0, 2**63 - 1))),
+    )
+    max_new_tokens: int = field(
+        default=512,
+        metadata=_key(Key("integer", "The longest answer.", limits=(1, 1_000_000))),
+    )
+    include: tuple[str, ...] = field(
+        default=(),
+        metadata=_key(Key("patterns", "Files to index although a rule leaves them out.")),
+    )
+    exclude: tuple[str, ...] = field(
+        default=(),
+        metadata=_key(Key("patterns", "Files to leave out.")),
+    )
+    unload_after: float = field(
+        default=600.0,
+        metadata=_key(Key("number", "Idle seconds until the model's memory is freed.", limits=(0, 1_000_000))),
+    )
+    hover: bool = field(
+        default=True,
+        metadata=_key(Key("boolean", "Show related code on hover.")),
+    )
+    # Not a key: false when `include` came from the workspace, which may not bring back ignored or secret files.
+    include_trusted: bool = True
+
+
+KEYS: dict[str, Key] = {each.name: each.metadata["key"] for each in fields(Settings) if each.metadata}
+_OPTIONAL = {each.name for each in fields(Settings) if each.default is None}
+# Reserved for features that do not exist yet. They are refused by name, so that nobody believes they took effect.
+RESERVED = ("endpoint", "embedding_endpoint")
+_RESERVED_VALUES = (("precision", "int4"),)
+
+
+@dataclass
+class Loaded:
+    """The settings that apply, without the entries named in `errors` (wrong) and `warnings` (not allowed there)."""
+
+    settings: Settings = field(default_factory=Settings)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def apply(self, values: Mapping[str, object], source: str, *, trusted: bool = True) -> None:
+        for name, value in values.items():
+            key = KEYS.get(name)
+            if value is None or (name in RESERVED and value in ("", "none")):
+                continue  # editors send these for "not set"
+            if not trusted and (name in RESERVED or (key and key.guarded)):
+                self.warnings.append(f"{source} may not set `{name}`, so it is not used; set it in {user_file()}.")
+            elif name in RESERVED:
+                self.errors.append(f"The setting `{name}` is not supported yet; remove it from {source}.")
+            elif (name, value) in _RESERVED_VALUES:
+                self.errors.append(f"`{name} = {value}` is not supported yet; remove it from {source}.")
+            elif key is None:
+                self.errors.append(_unknown(name, source))
+            elif name in _OPTIONAL and value in ("none", "auto"):
+                self._set(name, None, trusted)
+            elif (parsed := key.parse(value)) is None:
+                self.errors.append(f"Set `{name}` in {source} to {key.accepts}, not {repr(value)[:80]}.")
+            else:
+                self._set(name, parsed, trusted)
+
+    def apply_file(self, path: Path, *, trusted: bool) -> None:
+        try:
+            if not trusted and path.is_symlink():
+                self.warnings.append(f"{path} is a link, so it is not read; replace it with a plain file.")
+            elif path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+                self.errors.append(f"{path} is larger than {MAX_FILE_BYTES:,} bytes; keep only settings in it.")
+            elif path.is_file():
+                self.apply(tomllib.loads(decode(path.read_bytes())), str(path), trusted=trusted)
+        except OSError as error:
+            self.errors.append(f"{path} cannot be read ({brief(error)}); check its permissions.")
+        except (ValueError, RecursionError) as error:
+            self.errors.append(f"{path} is not valid TOML ({brief(error)}); correct it there.")
+
+    def _set(self, name: str, value: object, trusted: bool) -> None:
+        changes: dict[str, Any] = {name: value}
+        if name == "include":
+            changes["include_trusted"] = trusted
+        self.settings = replace(self.settings, **changes)
+
+
+def _unknown(name: str, source: str) -> str:
+    close = difflib.get_close_matches(name[:80].lower(), KEYS, n=1)
+    advice = f"did you mean `{close[0]}`?" if close else "remove it, or see the list in `fgt --help`."
+    return f"There is no setting `{name[:80]}` (in {source}); {advice}"
+
+
+def parse_value(text: str) -> object:
+    """The value of a flag or a variable: TOML if it is that, else a string."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+def load(root: Path | None, given: Mapping[str, object], source: str) -> Loaded:
+    """The settings for one workspace folder. `given` holds flags or client settings, and `source` names them."""
+    loaded = Loaded()
+    loaded.apply_file(user_file(), trusted=True)
+    if root is not None:
+        loaded.apply_file(root / WORKSPACE_FILE, trusted=False)
+    for variable, text in sorted(os.environ.items()):
+        if variable.startswith(_PREFIX) and variable not in _OTHER_VARIABLES and text:
+            name = variable.removeprefix(_PREFIX).lower()
+            if name in KEYS or name in RESERVED:
+                loaded.apply({name: parse_value(text)}, variable)
+            else:  # only a warning, since the variable may belong to another program
+                loaded.warnings.append(_unknown(name, variable))
+    loaded.apply(given, source)
+    if loaded.settings.ranker == "paper":
+        if loaded.settings.embedder not in ("probe", Settings.embedder):
+            loaded.warnings.append("The `paper` ranker embeds with `probe`, so `embedder` is not used; remove it.")
+        loaded.settings = replace(loaded.settings, embedder="probe")
+    return loaded

@@ -1,0 +1,53 @@
+"""Bytes and foreign strings to the text that every other part works on: valid Unicode with "\\n" line ends."""
+
+import codecs
+import logging
+import re
+
+from bs4 import UnicodeDammit
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of undecodable bytes without naming the file
+
+IDENTIFIER = re.compile(r"(?<![\w$])(?:[^\W\d]|\$)[\w$]*")
+
+_INNER_CAPITAL = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_STRAY_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data and not data.startswith(_WIDE_MARKS)
+
+
+def decode(data: bytes) -> str:
+    if len(data) <= len(codecs.BOM_UTF8) and data in (b"", codecs.BOM_UTF8, *_WIDE_MARKS):
+        return ""  # UnicodeDammit takes an empty result for a failure
+    return unify_line_ends(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
+
+
+def unify_line_ends(text: str) -> str:
+    """Only LSP's three line ends count. `str.splitlines` also breaks at form feeds, which shifts line numbers."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def well_formed(text: str) -> str:
+    """Resolve the surrogates that arguments, file names and JSON can carry, and that no tokenizer accepts."""
+    if text.isascii():
+        return text
+    return _STRAY_SURROGATE.sub("\ufffd", text).encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def looks_like_code(word: re.Match[str]) -> bool:
+    """Whether an identifier in prose is written as code: snake_case, camelCase, called, or ending a code span."""
+    following = word.string[word.end() : word.end() + 1]
+    return "_" in word[0] or following in ("(", "`") or bool(_INNER_CAPITAL.search(word[0]))
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A Markdown code block that `code` cannot close."""
+    fence = "`" * max(3, longest_backtick_run(code) + 1)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def longest_backtick_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

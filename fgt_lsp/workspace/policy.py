@@ -1,0 +1,52 @@
+"""What is left out although git would keep it, and why."""
+
+import re
+
+MAX_FILE_BYTES = 4_000_000
+MAX_MEAN_LINE_CHARS = 2_000
+
+VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
+TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"})
+
+IGNORED = "ignored by git"
+EXCLUDED = "matches `exclude`"
+SECRET = "may hold secrets"
+GENERATED = "generated or lock file"
+TOOL_FOLDER = "installed packages or a tool's cache"
+LINK = "symbolic link"
+SPECIAL = "not a regular file"
+BINARY = "binary"
+TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+MINIFIED = f"minified: lines average over {MAX_MEAN_LINE_CHARS:,} characters"
+
+_SECRET_NAME = re.compile(
+    r"""\.env(\.(?!(example|sample|template)$).*)? | .*\.env | \.envrc | [._]netrc | \.npmrc | \.pypirc | \.pgpass
+    | \.htpasswd | \.git-credentials | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
+    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)
+    | (credentials|secrets?|service[-_]account)\.(json|ya?ml|toml)""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube"})
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^-]{0,200}?[A-Za-z0-9+/]{60}")
+_GENERATED_NAME = re.compile(
+    r".*\.(lock|min\.js|min\.css|js\.map|css\.map)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum",
+    re.DOTALL,
+)
+
+
+def is_secret(path: str, is_directory: bool) -> bool:
+    parts = path.split("/")
+    return not _SECRET_FOLDERS.isdisjoint(parts) or (not is_directory and bool(_SECRET_NAME.fullmatch(parts[-1])))
+
+
+def is_generated(path: str) -> bool:
+    return bool(_GENERATED_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+def holds_private_key(text: str) -> bool:
+    return bool(_PRIVATE_KEY.search(text))
+
+
+def is_minified(text: str) -> bool:
+    # Counting at least ten lines spares a note that is one long paragraph.
+    return len(text) > MAX_MEAN_LINE_CHARS * max(10, text.count("\n") + 1)
