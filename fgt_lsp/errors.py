@@ -9,6 +9,10 @@ class UsageError(FgtError):
     """The request itself was wrong: an argument, a setting, a folder or a model's name."""
 
 
+class BadQuestion(UsageError):
+    """This question cannot be taken, though another could."""
+
+
 class Cancelled(FgtError):
     """The caller stopped the request."""
 

@@ -1,5 +1,6 @@
 """How the parts tell a face (command line or editor) what is going on, and how a face stops them."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,16 @@ class Progress:
     total: int = 0
     finished: bool = False
 
+    @property
+    def amount(self) -> str:
+        if self.unit == "bytes":
+            return f"{size_in_words(self.done)} of {size_in_words(self.total)}"
+        return f"{self.done:,} of {self.total:,} {self.unit}" if self.total else ""
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
 
 class Listener:
     """Receives events from any thread, and must return quickly. This base class ignores them all."""
@@ -49,6 +60,11 @@ class Listener:
     def allow_download(self, name: str, size: int) -> bool:
         """Whether to fetch `size` bytes of a model when `download` is "ask". This call may block."""
         return True
+
+
+class LoggingListener(Listener):
+    def notice(self, message: str) -> None:
+        logging.getLogger("fgt_lsp").warning("%s", message)
 
 
 @contextmanager

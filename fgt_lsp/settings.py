@@ -2,13 +2,16 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
+from pathspec import GitIgnoreSpec
 
 from fgt_lsp.errors import brief
 from fgt_lsp.text import decode
@@ -40,7 +43,7 @@ class Key:
             "integer": f"a whole number {span}",
             "number": f"a number {span}",
             "boolean": "true or false",
-            "patterns": "a list of patterns",
+            "patterns": "a list of patterns as in a .gitignore file",
         }[self.type]
 
     def parse(self, value: object) -> object:
@@ -50,6 +53,8 @@ class Key:
                 return value
             case _, bool():
                 return None
+            case "text", Path():
+                return os.path.abspath(value)
             case "text", str(text) if text.strip() and "\0" not in text:
                 return text.strip()
             case "path", str() | Path() if str(value).strip() and "\0" not in str(value):
@@ -61,9 +66,11 @@ class Key:
             case "integer", int(number) | float(number) if self.limits[0] <= number <= self.limits[1]:
                 return int(number) if number == int(number) else None
             case "patterns", str():
-                return (value,)
+                return self.parse([value])
             case "patterns", list(items) | tuple(items) if all(isinstance(item, str) for item in items):
-                return tuple(items)
+                with suppress(ValueError, re.error):
+                    GitIgnoreSpec.from_lines(items)
+                    return tuple(items)
         return None
 
 

@@ -12,6 +12,8 @@ IDENTIFIER = re.compile(r"(?<![\w$])(?:[^\W\d]|\$)[\w$]*")
 
 _INNER_CAPITAL = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_COMMAND = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STRAY_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
@@ -35,6 +37,20 @@ def well_formed(text: str) -> str:
     if text.isascii():
         return text
     return _STRAY_SURROGATE.sub("\ufffd", text).encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def one_line(text: str) -> str:
+    """For titles and paths, which may hold line ends and control characters."""
+    return _CONTROL.sub(" ", text)
+
+
+def shortened(text: str, chars: int) -> str:
+    return one_line(text if len(text) <= chars else text[: chars - 1] + "…")
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a file or a model could command a terminal."""
+    return _COMMAND.sub("\ufffd", well_formed(text).replace("\f", " ").replace("\r", ""))
 
 
 def looks_like_code(word: re.Match[str]) -> bool:

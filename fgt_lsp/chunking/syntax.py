@@ -59,7 +59,9 @@ def outline(text: str, lines: list[str], language: Language) -> Outline | None:
                 leads[_stop_row(node) - 1] = row
         else:
             names = captures.get("name", [])
-            defined.update({each.start_byte: (each.start_point[0], spelling(each)) for each in captures.get("define", names)})
+            defined.update(
+                {each.start_byte: (each.start_point[0], spelling(each)) for each in captures.get("define", names)}
+            )
             for kind in _KINDS:
                 for node in captures.get(kind, ()):
                     name = ".".join(map(spelling, captures.get("owner", []) + names))

@@ -43,7 +43,9 @@ class Analysis:
     def from_bytes(cls, data: bytes) -> "Analysis":
         head, _, postings = zlib.decompress(data).partition(b"\n")
         rows, lengths = json.loads(head)
-        chunks = [Chunk(start, end, kind, name, tuple(made), tuple(used)) for start, end, kind, name, made, used in rows]
+        chunks = [
+            Chunk(start, end, kind, name, tuple(made), tuple(used)) for start, end, kind, name, made, used in rows
+        ]
         return cls(chunks, lengths, np.frombuffer(postings, POSTING))
 
 

@@ -37,9 +37,13 @@ class LiveIndex:
         if self._embedding:
             self._embedding.start()
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Tell the threads to end, without waiting for them."""
         self._current.closed.set()
         self._current.announce()
+
+    def close(self) -> None:
+        self.stop()
         self._updater.join(CLOSE_SECONDS)
         if self._embedding:
             self._embedding.join(CLOSE_SECONDS)
@@ -73,6 +77,12 @@ class LiveIndex:
         if failure := self.embedder_failure:
             return "ready", str(failure)
         return "ready" if self.read()[1] else "embedding", ""
+
+    @property
+    def missing_vectors(self) -> int:
+        """How many the embedder is working on. 0 while it is not ready."""
+        snapshot = self.snapshot
+        return snapshot.chunk_count - snapshot.embedded_count if self._embedding and self._embedding.identity else 0
 
     def left_out(self) -> dict[FileKey, str]:
         return self._updater.left_out()

@@ -1,8 +1,9 @@
 """A batch of documents in arrays. A row is one chunk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +76,9 @@ class Part:
         """What it costs to build this part again."""
         return int(self.live.sum() + self.current.sum())
 
+    def documents(self) -> Iterator[Document]:
+        return compress(self.segment.documents, self.current)
+
     def without(self, numbers: list[int]) -> "Part":
         current = self.current.copy()
         current[numbers] = False
@@ -92,7 +96,7 @@ class Part:
 
 def merged(parts: Sequence[Part]) -> Part:
     """One part with the current documents of all, and their vectors."""
-    result = Part.of([part.segment.documents[number] for part in parts for number in np.flatnonzero(part.current)])
+    result = Part.of([document for part in parts for document in part.documents()])
     first = 0
     for part in parts:
         rows = np.flatnonzero(part.live)

@@ -66,7 +66,7 @@ class Snapshot:
         return int(self.embedded.sum())
 
     def documents(self) -> Iterator[Document]:
-        return (part.segment.documents[number] for part in self.parts for number in np.flatnonzero(part.current))
+        return (document for part in self.parts for document in part.documents())
 
     def find(self, key: FileKey) -> tuple[Document, range] | None:
         """A file's current version, and its rows."""
@@ -151,7 +151,9 @@ def _tidied(parts: list[Part]) -> list[Part]:
             groups.append([part])
         while len(groups) > 1 and _weight(groups[-2]) < MERGE_RATIO * _weight(groups[-1]):
             groups[-2:] = [groups[-2] + groups[-1]]
-    return [merged(group) if len(group) > 1 or 2 * group[0].weight < group[0].segment.size else group[0] for group in groups]
+    return [
+        merged(group) if len(group) > 1 or 2 * group[0].weight < group[0].segment.size else group[0] for group in groups
+    ]
 
 
 def _weight(parts: list[Part]) -> int:

@@ -76,7 +76,9 @@ class Updater:
         return bool(self._events or self._applying)
 
     def left_out(self) -> dict[FileKey, str]:
-        listed = {FileKey(root, path): why for root, tree in self.trees.items() for path, why in tree.left_out().items()}
+        listed = {
+            FileKey(root, path): why for root, tree in self.trees.items() for path, why in tree.left_out().items()
+        }
         return listed | self._failed.copy()
 
     def set_buffer(self, key: FileKey, content: str | None) -> None:
@@ -118,7 +120,9 @@ class Updater:
         with condition:
             if self._backlog:
                 return
-            if condition.wait_for(lambda: self._events or closed.is_set(), self._rescan_seconds if self._polled else None):
+            if condition.wait_for(
+                lambda: self._events or closed.is_set(), self._rescan_seconds if self._polled else None
+            ):
                 condition.wait_for(lambda: self.waiting or closed.is_set(), GATHER_SECONDS)
             else:
                 self._events.moved.update(FileKey(root, "") for root in self._polled)

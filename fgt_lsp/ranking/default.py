@@ -12,8 +12,9 @@ from fgt_lsp.index.segment import Floats, Mask
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import stems, words
 from fgt_lsp.ranking.query import Query
-from fgt_lsp.ranking.ranked import Ranked, best_first, ranked
+from fgt_lsp.ranking.ranked import best_first, hit_of
 from fgt_lsp.ranking.signals import Evidence, gather
+from fgt_lsp.results import Hit
 
 # "with_vector" and "without_vector", each from a signal's name or "bias" to its weight. A missing signal is off.
 Weights = Mapping[str, Mapping[str, float]]
@@ -37,10 +38,10 @@ def probabilities(evidence: Evidence, has_vector: Mask, weights: Weights) -> Flo
         return sum(terms, np.full(len(evidence.rows), model["bias"], np.float32))
 
     chosen = np.where(has_vector, logits(weights["with_vector"]), logits(weights["without_vector"]))
-    return (1 / (1 + np.exp(-chosen))).astype(np.float32)
+    return np.asarray(1 / (1 + np.exp(-chosen)), np.float32)
 
 
-def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) -> list[Ranked]:
+def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) -> list[Hit]:
     evidence = gather(snapshot, query, vector, limit)
     scores = probabilities(evidence, snapshot.embedded[evidence.rows] & (vector is not None), shipped_weights())
     best = best_first(snapshot, evidence.rows, scores, limit)
@@ -63,7 +64,7 @@ def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) ->
             reasons.append("similar in meaning" if signals["encoder"] >= SIMILAR_COSINE else "among the nearest")
         if document.role == Role.TEST:
             reasons.append("a test")
-        results.append(ranked(document, number, scores[index], signals, "; ".join(reasons)))
+        results.append(hit_of(document, number, scores[index], signals, "; ".join(reasons)))
     return results
 
 

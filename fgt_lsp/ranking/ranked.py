@@ -1,10 +1,7 @@
-"""What every ranker returns."""
-
-from dataclasses import dataclass
+"""What every ranker does last: ordering rows, and turning them into hits."""
 
 import numpy as np
 
-from fgt_lsp.chunking.chunk import Chunk
 from fgt_lsp.index.document import Document
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
@@ -13,22 +10,11 @@ from fgt_lsp.results import Hit
 DIGITS = 4  # scores that agree to here are a tie, whatever order their sums were added in
 
 
-@dataclass(frozen=True)
-class Ranked:
-    """A hit, with the version of the file that it came from."""
-
-    document: Document
-    hit: Hit
-
-
-def ranked(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Ranked:
-    return excerpt(document, document.chunks[number], document.text_of(number), score, signals, why)
-
-
-def excerpt(document: Document, chunk: Chunk, text: str, score: float, signals: dict[str, float], why: str) -> Ranked:
+def hit_of(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Hit:
+    chunk = document.chunks[number]
     signals = {name: round(float(value), DIGITS) for name, value in signals.items()}
     where = (document.path, document.uri, chunk.start, chunk.end, chunk.kind, chunk.name)
-    return Ranked(document, Hit(*where, round(float(score), DIGITS + 2), signals, why, text))
+    return Hit(*where, round(float(score), DIGITS + 2), signals, why, document.text_of(number))
 
 
 def best_first(snapshot: Snapshot, rows: Rows, scores: Floats, limit: int) -> list[int]:

@@ -12,7 +12,8 @@ from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
-from fgt_lsp.ranking.ranked import Ranked, best_first, ranked
+from fgt_lsp.ranking.ranked import best_first, hit_of
+from fgt_lsp.results import Hit
 from fgt_lsp.text import IDENTIFIER
 
 ALIKE_COSINE = 0.6  # chunks of one project share a style, so this is well above a question's bar
@@ -23,7 +24,8 @@ MAX_NAMES = 300
 DEFINITION = 0.6
 USE = 0.4
 LIKENESS = 0.4
-BACKGROUND = 0.25  # links of the surrounding code, against those of the name under the cursor
+NAMED = 4.0  # the name under the cursor, against a name on the lines in question
+NEARBY = 0.4  # a name elsewhere in the same chunk
 _ROLE_SHARES = np.array([{Role.SOURCE: 1.0, Role.TEST: 0.7}.get(role, 0.6) for role in Role], np.float32)
 _USE_VERBS = {Role.TEST: "tests", Role.DOCS: "documents"}
 
@@ -46,16 +48,19 @@ class Spot:
         following = [number for number, each in enumerate(chunks) if each.start > self.end]
         return touched or following[:1] or list(range(len(chunks)))[-1:]
 
+    @property
+    def text(self) -> str:
+        return "\n".join(self.document.content.split("\n")[self.start - 1 : self.end])
 
-def name_at(line: str, column: int) -> str:
-    return next((word[0] for word in IDENTIFIER.finditer(line) if word.start() <= column <= word.end()), "")
 
+def related(snapshot: Snapshot, spot: Spot, limit: int) -> list[Hit]:
+    """It uses stored vectors only, so it never waits for a model.
 
-def related(snapshot: Snapshot, spot: Spot, limit: int, *, other_files: bool = False) -> list[Ranked]:
-    """It uses stored vectors only, so it never waits for a model."""
+    A spot with a name gets other files only: those that share the name and, at its definition, similar code.
+    """
     own = [spot.rows[number] for number in spot.numbers]
     allowed = snapshot.live.copy()
-    allowed[spot.rows if other_files else own] = False
+    allowed[spot.rows if spot.name else own] = False
     cosines = _cosines(snapshot, own)
     links = np.zeros(snapshot.size, np.float32)
     reasons: defaultdict[int, list[tuple[float, Field, str]]] = defaultdict(list)
@@ -63,8 +68,10 @@ def related(snapshot: Snapshot, spot: Spot, limit: int, *, other_files: bool = F
         links[rows] += worth
         for row in rows.tolist():
             reasons[row].append((worth, field, name))
-    rows = np.flatnonzero(allowed & ((links > 0) | (cosines >= ALIKE_COSINE)))
-    likeness = LIKENESS * (BACKGROUND if spot.name else 1) * np.maximum(0, cosines[rows])
+    defined_here = any(spot.name in spot.document.chunks[number].defines for number in spot.numbers)
+    alike = (cosines >= ALIKE_COSINE) & (defined_here or not spot.name)
+    rows = np.flatnonzero(allowed & ((links > 0) | alike))
+    likeness = LIKENESS * np.maximum(0, cosines[rows])
     scores = 1 - np.exp(-(links[rows] + likeness) * _ROLE_SHARES[snapshot.roles[rows]])
     results = []
     for index in best_first(snapshot, rows, scores, limit):
@@ -73,7 +80,7 @@ def related(snapshot: Snapshot, spot: Spot, limit: int, *, other_files: bool = F
         strongest = sorted(reasons[row], key=lambda each: (-each[0], each[2]))[:2]
         verbs = {Field.DEFINES: "defines", Field.USES: _USE_VERBS.get(document.role, "uses")}
         why = "; ".join(f"{verbs[field]} {name}" for _, field, name in strongest) or "similar code"
-        results.append(ranked(document, number, scores[index], {"links": links[row], "encoder": cosines[row]}, why))
+        results.append(hit_of(document, number, scores[index], {"links": links[row], "encoder": cosines[row]}, why))
     return results
 
 
@@ -88,23 +95,20 @@ def _cosines(snapshot: Snapshot, rows: list[int]) -> Floats:
 def _links(snapshot: Snapshot, spot: Spot) -> Iterator[tuple[Field, str, Rows, float]]:
     """Each is how some rows relate to a name here, and what that is worth."""
     chunks = [spot.document.chunks[number] for number in spot.numbers]
-    on_lines = set(IDENTIFIER.findall("\n".join(spot.document.content.split("\n")[spot.start - 1 : spot.end])))
+    on_lines = set(IDENTIFIER.findall(spot.text))
     defined = {name for chunk in chunks for name in chunk.defines}
     names = sorted(defined.union(*(chunk.uses for chunk in chunks)), key=lambda name: (name not in on_lines, name))
-    for name in dict.fromkeys(filter(None, [spot.name, *names[:MAX_NAMES]])):
+    for name in [spot.name] if spot.name else names[:MAX_NAMES]:
         definitions, _ = snapshot.postings(Field.DEFINES, name)
         in_source = definitions[snapshot.roles[definitions] == Role.SOURCE]
         # Source does not depend on tests, whatever names they happen to share.
         definitions = in_source if spot.document.role == Role.SOURCE or len(in_source) else definitions
-        if name == spot.name:
-            share = 4.0
-        elif len(definitions) > MAX_DEFINITIONS:
+        if not 0 < len(definitions) <= MAX_DEFINITIONS:
             continue
-        else:
-            share = (1.0 if name in on_lines else 0.4) * (BACKGROUND if spot.name else 1)
+        share = (NAMED if spot.name else 1.0 if name in on_lines else NEARBY) / math.sqrt(len(definitions))
         uses, _ = snapshot.postings(Field.USES, name)
-        if len(definitions) and (name == spot.name or name not in defined):
-            commonness = 1 if name == spot.name else max(1, math.log10(len(uses) + 1)) ** 2
-            yield Field.DEFINES, name, definitions, share * DEFINITION / math.sqrt(len(definitions)) / commonness
-        if len(uses) and len(definitions) and (name == spot.name or name in defined):
-            yield Field.USES, name, uses, share * USE / math.sqrt(len(definitions)) / max(1, math.log10(len(uses)))
+        commonness = max(1, math.log10(len(uses) + 1))
+        if spot.name or name not in defined:
+            yield Field.DEFINES, name, definitions, share * DEFINITION / (1 if spot.name else commonness**2)
+        if spot.name or name in defined:
+            yield Field.USES, name, uses, share * USE / commonness

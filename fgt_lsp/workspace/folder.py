@@ -1,10 +1,9 @@
 """One workspace folder: walking it, and deciding for each entry whether it counts."""
 
 import os
-import re
 import stat
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import accumulate
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from fgt_lsp.errors import UsageError, brief
+from fgt_lsp.errors import brief
 from fgt_lsp.settings import Settings
 from fgt_lsp.workspace import policy
 from fgt_lsp.workspace.ignore_rules import Rules, rules_for
@@ -38,13 +37,6 @@ def child_of(directory: str, name: str) -> str:
     return f"{directory}/{name}" if directory else name
 
 
-def _patterns(key: str, lines: Sequence[str]) -> GitIgnoreSpec:
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error) as error:
-        raise UsageError(f"`{key}` holds a bad pattern ({brief(error)}); write it as in a .gitignore file.") from None
-
-
 class Folder:
     """Links are never followed, so a walk stays inside the folder and meets each file once."""
 
@@ -53,11 +45,17 @@ class Folder:
         self.root = root
         self.real_root = root.resolve()
         self._settings = settings
-        self._include = _patterns("include", settings.include)
-        self._exclude = _patterns("exclude", settings.exclude)
+        self._include = GitIgnoreSpec.from_lines(settings.include)
+        self._exclude = GitIgnoreSpec.from_lines(settings.exclude)
         inner = (each.resolve() for each in elsewhere)
         self._elsewhere = {relative for each in inner if (relative := self.relative(each))}
         self._rules: dict[str, tuple[str, Rules]] = {}
+
+    @property
+    def identity(self) -> object:
+        """Equal for folders that hold the same files."""
+        chosen = self._settings
+        return self.root, chosen.include, chosen.include_trusted, chosen.exclude, self._elsewhere
 
     def relative(self, path: Path) -> str | None:
         for root in (self.root, self.real_root):

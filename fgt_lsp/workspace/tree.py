@@ -71,7 +71,9 @@ class Tree:
         # The file may have been swapped for a link or a pipe since it was listed.
         guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
         try:
-            with open(self.folder.real_root / path, "rb", opener=lambda name, flags: os.open(name, flags | guards)) as file:
+            with open(
+                self.folder.real_root / path, "rb", opener=lambda name, flags: os.open(name, flags | guards)
+            ) as file:
                 if os.fstat(file.fileno()).st_size > policy.MAX_FILE_BYTES:
                     return None, policy.TOO_LARGE
                 data = file.read()

@@ -45,7 +45,9 @@ class RecursiveWatcher(Watcher, events.FileSystemEventHandler):
         for name in filter(None, (event.src_path, event.dest_path)):
             path = Path(os.fsdecode(name))
             if path.is_relative_to(self._root):
-                self._on_event("/".join(path.relative_to(self._root).parts), isinstance(event, events.FileModifiedEvent))
+                self._on_event(
+                    "/".join(path.relative_to(self._root).parts), isinstance(event, events.FileModifiedEvent)
+                )
 
     def close(self) -> None:
         self._observer.stop()

@@ -35,10 +35,11 @@ class Chat:
         self._tokenizer = tokenizer
         self._full: Tokenizer = tokenizer.backend_tokenizer
         # Markers such as <tool_call> are added tokens that are not flagged as special, so all added ones go.
-        bare = {"added_tokens": [], "padding": None, "truncation": None}
+        bare: dict[str, object] = {"added_tokens": [], "padding": None, "truncation": None}
         self._plain = Tokenizer.from_str(json.dumps(json.loads(self._full.to_str()) | bare))
-        markers = sorted((each.content for each in self._full.get_added_tokens_decoder().values()), key=len)
-        self._marker = re.compile("(" + ("|".join(map(re.escape, reversed(markers))) or "(?!)") + ")")
+        self._markers = {each.content: token for token, each in self._full.get_added_tokens_decoder().items()}
+        longest_first = sorted(self._markers, key=len, reverse=True)
+        self._marker = re.compile("(" + ("|".join(map(re.escape, longest_first)) or "(?!)") + ")")
 
     def plain(self, text: str) -> list[int]:
         ids: list[int] = self._plain.encode(text, add_special_tokens=False).ids
@@ -51,7 +52,7 @@ class Chat:
         question_start = 0
         for number, piece in enumerate(self._marker.split(self._render(messages))):
             if number % 2:
-                ids.append(self._full.token_to_id(piece))
+                ids.append(self._markers[piece])
                 relevance.append(0.0)
                 continue
             # Everything between two markers is tokenised in one go, exactly as the model saw it in training.

@@ -55,4 +55,6 @@ def probe(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> Tensor
     """The states [tokens, hidden size] that leave the last layer but one. The pass stops there."""
     cache = decoder.new_cache(len(ids))
     pieces = (ids[start : start + PIECE_TOKENS] for start in range(0, len(ids), PIECE_TOKENS))
-    return torch.cat([decoder.forward(piece, cache, depth=len(decoder.layers) - 1, check=check) for piece in pieces]).float()
+    return torch.cat(
+        [decoder.forward(piece, cache, depth=len(decoder.layers) - 1, check=check) for piece in pieces]
+    ).float()

@@ -54,7 +54,9 @@ class Int8Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor | None, integer_kernel: bool | None = None) -> None:
         self._rotation = _hadamard(math.gcd(weight.shape[1], ROTATION_BLOCK))
-        values, scales = zip(*(_rounded(self._rotated(rows.float())) for rows in weight.split(_ROWS_AT_ONCE)), strict=True)
+        values, scales = zip(
+            *(_rounded(self._rotated(rows.float())) for rows in weight.split(_ROWS_AT_ONCE)), strict=True
+        )
         self._weight, self._scale = torch.cat(values), torch.cat(scales).squeeze(1)
         self._bias = None if bias is None else bias.float()
         self._integer_kernel = has_integer_kernel() if integer_kernel is None else integer_kernel

@@ -40,7 +40,7 @@ def load(folder: Path, wanted_device: str, wanted_precision: str) -> Model:
         config = _config(folder)
         device, precision = _placement(config, wanted_device, wanted_precision)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
             dtype="auto" if precision == "int8" else _DTYPES[precision],
             device_map="auto" if device == "cuda" else device,
@@ -49,6 +49,7 @@ def load(folder: Path, wanted_device: str, wanted_precision: str) -> Model:
             trust_remote_code=False,
             output_loading_info=True,
         )
+        model, report = loaded
         if report["missing_keys"]:  # transformers would fill them with random numbers
             raise ValueError(f"{min(report['missing_keys'])} is missing")
     except Exception as error:  # a cut or altered file raises something else in each library

@@ -1,0 +1,112 @@
+"""The messages that the model reads, and fitting them into its window."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.errors import BadQuestion
+from fgt_lsp.models.local import Session
+from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.results import Hit
+from fgt_lsp.text import fenced, one_line
+
+SYSTEM = (
+    "You answer questions about a codebase. You are given excerpts of it, the most relevant first. "
+    "Answer from the excerpts alone, in a few sentences, and put the names of functions, classes and files in "
+    "backticks. If the excerpts do not hold the answer, say so."
+)
+MIN_ROOM = 64  # tokens that a question must leave for code and answer
+HISTORY_SHARE = 1 / 3  # of that room, at most, for earlier turns
+MAX_TURNS = 4
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Fitted:
+    messages: list[Message]
+    chunks: list[Hit]
+    max_new_tokens: int
+
+
+def messages(question: str, chunks: Sequence[Hit], history: Sequence[Turn]) -> list[Message]:
+    """Chunks come best first, before the question. A chunk's relevance is its share of the best score."""
+    result = [Message(role="system", parts=[Part(text=SYSTEM)])]
+    for turn in history:
+        result.append(Message(role="user", parts=[Part(text=turn.question)]))
+        result.append(Message(role="assistant", parts=[Part(text=turn.answer)]))
+    best = max((hit.score for hit in chunks), default=0)
+    parts = [Part(text=_excerpt(hit), relevance=max(0, hit.score) / best if best > 0 else 0) for hit in chunks]
+    return [*result, Message(role="user", parts=[*parts, Part(text=f"Question: {question}", question=True)])]
+
+
+def _excerpt(hit: Hit) -> str:
+    title = f"{hit.path}, lines {hit.start}-{hit.end}" + (f", {hit.name}" if hit.name else "")
+    return f"{one_line(title)}\n{fenced(hit.text, format_of(hit.path))}\n\n"
+
+
+def fit(
+    session: Session, question: str, chunks: Sequence[Hit], history: Sequence[Turn], budget: int, max_new_tokens: int
+) -> Fitted:
+    """As many of the first `chunks` as both `budget` and the window hold, counted in the model's own tokens.
+
+    The question is never cut. The first chunk is, if it has to be.
+    """
+    bare = session.measure(messages(question, [], []))
+    if bare + MIN_ROOM > session.window:
+        raise BadQuestion(
+            f"The question takes {bare:,} of the {session.window:,} tokens that the model can read; shorten it."
+        )
+    max_new_tokens = min(max_new_tokens, (session.window - bare) // 2)
+    limit = session.window - max_new_tokens
+    history = _recent(session, question, history, bare + int((limit - bare) * HISTORY_SHARE))
+    counts = session.count([hit.text for hit in chunks])
+
+    def fits(kept: Sequence[Hit], tokens: int) -> bool:
+        return tokens <= budget and session.measure(messages(question, kept, history)) <= limit
+
+    kept = list(chunks[: _most(len(chunks), lambda count: fits(chunks[:count], sum(counts[:count])))])
+    if chunks and not kept:
+
+        def start_fits(chars: int) -> bool:
+            return fits([start := _start_of(chunks[0], chars)], session.count([start.text])[0])
+
+        if chars := _most(len(chunks[0].text), start_fits):
+            kept = [_start_of(chunks[0], chars)]
+    return Fitted(messages(question, kept, history), kept, max_new_tokens)
+
+
+def _recent(session: Session, question: str, history: Sequence[Turn], limit: int) -> list[Turn]:
+    """The latest turns that fit, or else the start of the last one."""
+
+    def fits(turns: Sequence[Turn]) -> bool:
+        return session.measure(messages(question, [], turns)) <= limit
+
+    if not history:
+        return []
+    if count := _most(min(MAX_TURNS, len(history)), lambda count: fits(history[-count:])):
+        return list(history[-count:])
+
+    def cut(chars: int) -> list[Turn]:
+        return [Turn(history[-1].question[:chars], history[-1].answer[:chars])]
+
+    chars = _most(max(len(history[-1].question), len(history[-1].answer)), lambda chars: fits(cut(chars)))
+    return cut(chars) if chars else []
+
+
+def _start_of(hit: Hit, chars: int) -> Hit:
+    """Whole lines, unless not even one fits."""
+    text = hit.text[: chars + 1].rpartition("\n")[0].rstrip("\n") or hit.text[:chars]
+    return replace(hit, text=text, end=hit.start + text.count("\n"))
+
+
+def _most(highest: int, fits: Callable[[int], bool]) -> int:
+    """A number up to `highest` that fits while the next does not; 0 if none does."""
+    if not highest or fits(highest):
+        return highest
+    return bisect_left(range(1, highest), True, key=lambda count: not fits(count))

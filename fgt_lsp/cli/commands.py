@@ -1,0 +1,136 @@
+"""What each command does."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from fgt_lsp.cli.output import Output
+from fgt_lsp.cli.reporter import Reporter
+from fgt_lsp.engine import Engine
+from fgt_lsp.errors import BadQuestion, FgtError, UsageError
+from fgt_lsp.results import Answer, Place, Search
+from fgt_lsp.runtime import Configuration
+from fgt_lsp.text import decode, one_line
+
+INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
+NO_FILES = "This workspace is empty: it has no files to read; check --root, and see `fgt index --list`."
+NOTHING = "Nothing in this workspace seems to be about that; try other words."
+
+
+def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
+    if arguments.command == "doctor":
+        from fgt_lsp.cli import doctor
+
+        return doctor.run(configuration, arguments.json)
+    configuration.checked()
+    with Reporter() as reporter:
+        for warning in configuration.warnings:
+            reporter.notice(warning)
+        if arguments.command == "index" and arguments.list:
+            from fgt_lsp.cli import listing
+
+            return listing.run(configuration, arguments.json, reporter)
+        command = _Command(arguments, configuration, reporter)
+        with Engine._using(configuration, reporter, watch=command.reads_lines) as engine:
+            handler: Callable[[Engine], int] = getattr(command, arguments.command)
+            return handler(engine)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value), flush=True)
+
+
+class _Command:
+    def __init__(self, arguments: argparse.Namespace, configuration: Configuration, reporter: Reporter) -> None:
+        self._arguments = arguments
+        self._roots = [folder.root for folder in configuration.folders]
+        self._reporter = reporter
+        self._output = Output(self._roots)
+        self._question = " ".join(getattr(arguments, "question", ()))
+        self.reads_lines = self._question == "-"
+
+    def ask(self, engine: Engine) -> int:
+        force = self._arguments.force
+        if self.reads_lines:
+            return self._each_line(engine, lambda question: engine.ask(question, force=force))
+        if self._arguments.json:
+            return self._finish(engine, engine.ask(self._question, force=force))
+
+        def on_text(text: str) -> None:
+            self._reporter.hide()
+            self._output.stream(text)
+
+        try:
+            answer = engine.ask(self._question, force=force, on_chunks=self._reporter.reading, on_text=on_text)
+        finally:
+            self._reporter.hide()
+            self._output.end_stream()
+        return self._finish(engine, answer)
+
+    def search(self, engine: Engine) -> int:
+        if self.reads_lines:
+            return self._each_line(engine, lambda query: engine.search(query, self._arguments.limit))
+        return self._finish(engine, engine.search(self._question, self._arguments.limit))
+
+    def related(self, engine: Engine) -> int:
+        if not (match := re.fullmatch(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?", self._arguments.place, re.DOTALL)):
+            raise UsageError("Give the place as PATH:LINE, such as src/app.py:12.")
+        here = Path(os.path.abspath(match[1]))  # as the shell completes it; else relative to a root
+        is_ours = here.is_file() and any(here.resolve().is_relative_to(root.resolve()) for root in self._roots)
+        place = Place(str(here) if is_ours else match[1], int(match[2]), int(match[3] or match[2]))
+        return self._finish(engine, engine.related(place, self._arguments.limit))
+
+    def index(self, engine: Engine) -> int:
+        status = engine.reindex()
+        self._reporter.hide()
+        if status.state == "error":
+            raise FgtError(status.message)
+        if not status.chunks:
+            self._reporter.notice(NO_FILES)
+        if self._arguments.json:
+            print_json(status.to_json())
+        else:
+            self._output.status(status)
+        return 0
+
+    def _finish(self, engine: Engine, result: Answer | Search) -> int:
+        self._reporter.hide()
+        if self._arguments.json:
+            print_json(result.to_json())
+        elif self.reads_lines:
+            hits = result.chunks if isinstance(result, Answer) else result.hits
+            words = [one_line(result.text)] if isinstance(result, Answer) else []
+            print("\t".join([*words, *map(self._output.place, hits)]), flush=True)
+        elif isinstance(result, Answer):
+            self._output.sources(result)
+        else:
+            self._output.hits(result.hits)
+        if self._arguments.json or isinstance(result, Search):  # else the answer itself has said so
+            if not engine.status().chunks:
+                self._reporter.notice(NO_FILES)
+            elif not result.found:
+                self._reporter.notice(NOTHING if self._question else "No other code seems to be related to that line.")
+        if not result.complete:
+            self._reporter.notice(INCOMPLETE)
+        return 0
+
+    def _each_line(self, engine: Engine, respond: Callable[[str], Answer | Search]) -> int:
+        """A wrong question still gets its line, so that results stay in step with questions."""
+        status = 0
+        for question in _lines():
+            try:
+                self._finish(engine, respond(question))
+            except BadQuestion as error:
+                self._reporter.notice(str(error))
+                print(json.dumps({"error": str(error)}) if self._arguments.json else "", flush=True)
+                status = 2
+        return status
+
+
+def _lines() -> Iterator[str]:
+    return (line for line in map(decode, sys.stdin.buffer) if line.strip())

@@ -1,0 +1,123 @@
+"""`fgt doctor`: what this machine has, what is wrong, and what to do. It downloads nothing."""
+
+import json
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fgt_lsp.errors import FgtError, brief
+from fgt_lsp.events import Listener, size_in_words
+from fgt_lsp.models import hub, local
+from fgt_lsp.models.encoder import Encoder
+from fgt_lsp.runtime import Configuration
+from fgt_lsp.settings import Settings
+from fgt_lsp.text import printable
+
+LOW_DISK_BYTES = 500_000_000
+_WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
+
+
+class Check(NamedTuple):
+    name: str
+    state: Literal["ok", "note", "problem"]
+    message: str
+
+
+def run(configuration: Configuration, as_json: bool) -> int:
+    """1 if something has to be mended."""
+    if not configuration.folders:
+        configuration.checked()
+    checks = []
+    for check in _checks(configuration):
+        checks.append(check)
+        if not as_json:
+            print(f"{check.state:<8}{check.name:<10}{printable(check.message)}", flush=True)
+    if as_json:
+        print(json.dumps({"checks": [check._asdict() for check in checks]}))
+    return 2 if configuration.errors else int(any(check.state == "problem" for check in checks))
+
+
+def _checks(configuration: Configuration) -> Iterator[Check]:
+    yield from (Check("settings", "problem", error) for error in configuration.errors)
+    yield from (Check("settings", "note", warning) for warning in configuration.warnings)
+    yield _cache(configuration.settings.cache_dir)
+    yield _watches(configuration)
+    if not shutil.which("git"):
+        yield Check("git", "note", "git is missing, so only .gitignore files say what is ignored; install it.")
+    yield _embedder(configuration.settings)
+    yield from _device_and_model(configuration)
+
+
+def _cache(folder: Path) -> Check:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        used, free = sum(path.stat().st_size for path in folder.glob("index-*")), shutil.disk_usage(folder).free
+    except OSError as error:
+        return Check("cache", "problem", f"{folder} cannot be written ({brief(error)}); set `cache_dir` to another.")
+    facts = f"{folder} holds {size_in_words(used)}, with {size_in_words(free)} free"
+    if free < LOW_DISK_BYTES:
+        return Check("cache", "problem", f"{facts}; free some space, or set `cache_dir` to another disk.")
+    return Check("cache", "ok", f"{facts}.")
+
+
+def _watches(configuration: Configuration) -> Check:
+    if sys.platform != "linux" or not _WATCH_LIMIT.is_file():
+        return Check("watch", "ok", "This system sets no known limit on watched folders.")
+    entries = (entry for folder in configuration.folders for entry in folder.walk([""]))
+    needed, limit = sum(entry.is_directory and not entry.reason for entry in entries), int(_WATCH_LIMIT.read_text())
+    facts = f"The workspace needs {needed:,} of the {limit:,} watches that all your programs share"
+    if needed > limit / 2:
+        return Check("watch", "problem", f"{facts}; run `sudo sysctl fs.inotify.max_user_watches={4 * needed}`.")
+    return Check("watch", "ok", f"{facts}.")
+
+
+def _embedder(chosen: Settings) -> Check:
+    if chosen.embedder in ("none", "probe"):
+        return Check("embedder", "ok", f"`{chosen.embedder}` needs no model of its own.")
+    try:
+        if hub.on_disk(chosen.embedder, hub.ENCODER) is None:
+            return _missing("embedder", chosen.embedder, chosen, "`fgt index`")
+        Encoder(chosen.embedder, "never", Listener()).prepare(threading.Event())
+    except FgtError as error:
+        return Check("embedder", "problem", str(error))
+    return Check("embedder", "ok", f"{chosen.embedder} loads and runs.")
+
+
+def _device_and_model(configuration: Configuration) -> Iterator[Check]:
+    chosen = configuration.settings
+    try:
+        hardware = local.inspect_hardware(chosen.device)
+    except FgtError as error:
+        yield Check("device", "problem", str(error))
+        return
+    facts = f"{hardware['device']} ({hardware['description']}), {size_in_words(hardware['free_bytes'])} of memory free"
+    if hardware["device"] == "cpu" and chosen.device == "auto" and shutil.which("nvidia-smi"):
+        advice = "if this machine has an NVIDIA GPU, install a CUDA build of torch (pytorch.org/get-started)"
+        yield Check("device", "note", f"{facts}; NVIDIA's driver tools are here, but torch finds no GPU; {advice}.")
+    else:
+        yield Check("device", "ok", f"{facts}.")
+    names = local.candidates(chosen.model, hardware)
+    model = local.LocalModel(configuration.model, chosen.unload_after, Listener())
+    try:
+        if not any(hub.on_disk(name, hub.DECODER) for name in names):
+            yield _missing("model", names[0], chosen, "the first question")
+            return
+        with model.session(threading.Event()) as session:
+            yield Check(
+                "model", "ok", f"{session.name} loads on {session.device}, and reads {session.window:,} tokens."
+            )
+    except FgtError as error:
+        yield Check("model", "problem", str(error))
+    finally:
+        model.close()
+
+
+def _missing(key: str, name: str, chosen: Settings, occasion: str) -> Check:
+    if chosen.download == "never":
+        return Check(key, "problem", f"{name} is not on this machine and `download` is never; set it to ask.")
+    return Check(key, "note", f"{name} is not on this machine yet; {occasion} fetches it.")

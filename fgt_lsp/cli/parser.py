@@ -1,0 +1,70 @@
+"""The command line's grammar and help."""
+
+import argparse
+from importlib.metadata import version
+from typing import NoReturn
+
+from fgt_lsp import settings
+from fgt_lsp.errors import UsageError
+
+_EXAMPLES = """examples:
+  fgt ask "How is the session cookie signed?"
+  fgt search "retry limit" --root ../service
+  fgt related src/app.py:120
+  fgt ask --set focus=0 --set max_new_tokens=200 "What does main do?"
+"""
+_EXITS = "Exit status: 0 on success, also with no hits; 2 for a wrong call; 1 for any other failure."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[:1].upper()}{message[1:300]}; see `{self.prog} --help`.")
+
+
+def _settings_help() -> str:
+    rows = (f"  {name:<16}{key.help}" for name, key in settings.KEYS.items())
+    return "\n".join(
+        [f"settings (--set KEY=VALUE, FGT_KEY, {settings.WORKSPACE_FILE}, {settings.user_file()}):", *rows]
+    )
+
+
+def build() -> argparse.ArgumentParser:
+    plain = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(
+        prog="fgt",
+        description="Ask about a codebase. Everything runs on this machine.",
+        epilog=f"{_EXAMPLES}\n{_settings_help()}\n\n{_EXITS}".replace("%", "%%"),
+        formatter_class=plain,
+    )
+    parser.add_argument("--version", action="version", version=f"fgt {version('fgt-lsp')}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, title="commands")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=_EXITS)
+        own.add_argument(
+            "--root",
+            action="append",
+            metavar="DIR",
+            help="a folder of code; repeatable (default: the enclosing git work tree, else the current folder)",
+        )
+        own.add_argument(
+            "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting from `fgt --help`; repeatable"
+        )
+        own.add_argument("--json", action="store_true", help="print the result as one line of JSON")
+        own.add_argument("--verbose", action="store_true", help="log the details to standard error")
+        return own
+
+    one_per_line = "; - reads one per line from standard input, and prints one result per line"
+    ask = command("ask", "answer a question with a local model, and list the sources")
+    ask.add_argument("question", nargs="+", metavar="QUESTION", help="in plain words" + one_per_line)
+    ask.add_argument("--force", action="store_true", help="answer even if the workspace seems to hold nothing on it")
+    search = command("search", "show the chunks of code that bear on a query")
+    search.add_argument("question", nargs="+", metavar="QUERY", help="words, names or a question" + one_per_line)
+    related = command("related", "show the chunks that are related to a line of code")
+    related.add_argument("place", metavar="PATH:LINE", help="or PATH:FIRST-LAST")
+    for each in (search, related):
+        each.add_argument("--limit", type=int, default=10, metavar="N", help="how many chunks (default: 10)")
+    index = command("index", "bring the index fully up to date, embeddings too")
+    index.add_argument("--list", action="store_true", help="only show which files would be read or skipped, and why")
+    command("doctor", "check the device, models, cache and watch limits")
+    return parser

@@ -1,0 +1,1 @@
+"""The language server: a thin face of the engine. Only this package knows the protocol."""

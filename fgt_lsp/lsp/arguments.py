@@ -1,0 +1,60 @@
+"""The one object that each command takes, checked field by field."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, TypeVar
+
+from fgt_lsp.errors import UsageError
+from fgt_lsp.lsp.buffers import path_of
+from fgt_lsp.results import Place
+
+T = TypeVar("T", str, int, bool)
+
+_IN_WORDS = {str: "a string", int: "a whole number", bool: "true or false"}
+
+
+class Arguments:
+    """A field that is null counts as absent."""
+
+    def __init__(self, command: str, arguments: Sequence[Any] | None, known: Collection[str]) -> None:
+        self._command = command
+        match arguments or [None]:
+            case [None] | [[]]:  # Lua cannot tell an empty object from an empty list
+                self._fields: dict[str, Any] = {}
+            case [dict(fields)]:
+                self._fields = {name: value for name, value in fields.items() if value is not None}
+            case _:
+                raise UsageError(f"Give {command} one object as its only argument.")
+        if unknown := [name for name in self._fields if name not in known]:
+            raise UsageError(f"{command} has no field `{unknown[0][:80]}`; it takes {', '.join(known) or 'none'}.")
+
+    def get(self, name: str, kind: type[T]) -> T | None:
+        value = self._fields.get(name)
+        if value is not None and type(value) is not kind:
+            raise self._wrong(name, _IN_WORDS[kind])
+        return value
+
+    def location(self) -> Place | None:
+        """A selection that ends at the start of a line does not include that line."""
+        match self._fields.get("location"):
+            case None:
+                return None
+            case {"uri": str(uri), "range": {"start": {"line": int(first)}, "end": {"line": int(last)} as end}}:
+                if (path := path_of(uri)) is None:
+                    raise UsageError("That buffer is no file in the workspace; save it there, and ask again.")
+                return Place(str(path), first + 1, last + (last == first or end.get("character") != 0))
+        raise self._wrong("location", "an LSP Location")
+
+    def places(self, name: str) -> list[Place]:
+        given = self._fields.get(name) or []
+        if not isinstance(given, list) or not all(map(_is_place, given)):
+            raise self._wrong(name, "a list of {path, start?, end?}")
+        return [Place(str(path_of(each["path"]) or each["path"]), each.get("start"), each.get("end")) for each in given]
+
+    def _wrong(self, name: str, wanted: str) -> UsageError:
+        return UsageError(f"Set `{name}` of {self._command} to {wanted}.")
+
+
+def _is_place(value: object) -> bool:
+    if not (isinstance(value, dict) and isinstance(value.get("path"), str)):
+        return False
+    return all(value.get(key) is None or type(value[key]) is int for key in ("start", "end"))

@@ -1,0 +1,159 @@
+"""The commands of `workspace/executeCommand`."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import count
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from fgt_lsp.answering import render
+from fgt_lsp.errors import FgtError, UsageError
+from fgt_lsp.events import Progress, working
+from fgt_lsp.lsp.actions import ASK
+from fgt_lsp.lsp.arguments import Arguments
+from fgt_lsp.lsp.engine import EditorEngine
+from fgt_lsp.lsp.lenses import SHOW, Lenses
+from fgt_lsp.lsp.messenger import Messenger
+from fgt_lsp.lsp.pages import Pages
+from fgt_lsp.lsp.threads import in_thread
+from fgt_lsp.results import Answer, Hit
+from fgt_lsp.text import shortened
+
+ANSWER_DELTA = "fgt/answerDelta"
+FIELDS = {
+    ASK: ("question", "id", "location", "followUp", "pin", "mute", "force", "show"),
+    "fgt.search": ("query", "location", "limit"),
+    "fgt.status": (),
+    "fgt.reindex": (),
+    "fgt.unload": (),
+    "fgt.clear": ("id",),
+    "fgt.stop": ("id",),
+    SHOW: ("id",),
+}
+
+Json = dict[str, Any]
+
+
+class Commands:
+    def __init__(self, server: LanguageServer, messenger: Messenger, engine: EditorEngine) -> None:
+        self.lenses: Lenses | None = None
+        self.pages = Pages()
+        self._server = server
+        self._messenger = messenger
+        self._engine = engine
+        self._writing: dict[str, asyncio.Task[Answer]] = {}
+        self._searches = count(1)
+
+    async def run(self, command: str, arguments: Sequence[Any] | None) -> Json | None:
+        if command not in FIELDS:
+            raise UsageError(f"There is no command `{command[:80]}`; use one of {', '.join(FIELDS)}.")
+        handler: Callable[[Arguments], Awaitable[Json | None]] = getattr(self, "_" + command.removeprefix("fgt."))
+        return await handler(Arguments(command, arguments, FIELDS[command]))
+
+    async def _ask(self, arguments: Arguments) -> Json | None:
+        id, show = arguments.get("id", str) or self._engine.new_id(), arguments.get("show", bool)
+        if (earlier := self._writing.get(id)) and not earlier.cancelling():
+            raise UsageError(f"The answer `{id[:80]}` is still being written; stop it, or give another `id`.")
+        task = self._writing[id] = self._messenger.spawn(self._write(id, self._asker(id, arguments)))
+        task.add_done_callback(lambda _: self._writing.get(id) is task and self._writing.pop(id))
+        if show:
+            self._messenger.spawn(self._show_when_written(task))
+            return None
+        answer: Answer = await task
+        return answer.to_json()
+
+    def _asker(self, id: str, arguments: Arguments) -> Callable[[threading.Event], Answer]:
+        question = arguments.get("question", str) or ""
+        location, pin, mute = arguments.location(), arguments.places("pin"), arguments.places("mute")
+        follow_up, force = arguments.get("followUp", str), bool(arguments.get("force", bool))
+
+        def ask(cancel: threading.Event) -> Answer:
+            def send(delta: Json) -> None:
+                if not cancel.is_set():  # checked on the loop, so that nothing follows the reply
+                    self._server.protocol.notify(ANSWER_DELTA, {"id": id} | delta)
+
+            def on_chunks(chunks: list[Hit]) -> None:
+                self._messenger.later(send, {"chunks": [hit.to_json() for hit in chunks]})
+
+            def on_text(text: str) -> None:
+                self._messenger.later(send, {"text": text})
+
+            with working(self._messenger, Progress(f"Answering “{shortened(question, 40)}”")):
+                return self._engine.ask(
+                    question,
+                    id=id,
+                    location=location,
+                    follow_up=follow_up,
+                    pin=pin,
+                    mute=mute,
+                    force=force,
+                    on_chunks=on_chunks,
+                    on_text=on_text,
+                    cancel=cancel,
+                )
+
+        return ask
+
+    async def _write(self, id: str, ask: Callable[[threading.Event], Answer]) -> Answer:
+        answer = await in_thread(ask)
+        self.pages.keep(id, answer.question, render.page(answer.question, answer.markdown, answer.chunks))
+        self._set_lenses(Lenses(id, answer.question, answer.chunks, answer.citations))
+        return answer
+
+    async def _show_when_written(self, task: asyncio.Task[Answer]) -> None:
+        try:
+            await self._open((await task).id)
+        except FgtError as error:
+            self._messenger.notice(str(error), types.MessageType.Error)
+
+    async def _search(self, arguments: Arguments) -> Json:
+        query, location, limit = arguments.get("query", str), arguments.location(), arguments.get("limit", int)
+        most = 10 if limit is None else limit
+        if location and not query:
+            search = await in_thread(lambda cancel: self._engine.related(location, most, cancel=cancel))
+        else:
+            search = await in_thread(lambda cancel: self._engine.search(query or "", most, cancel=cancel))
+        id, title = f"search:{next(self._searches)}", (query or "Related code").strip()
+        self.pages.keep(id, title, render.page(title, "", search.hits))
+        self._set_lenses(Lenses(id, title, search.hits))
+        return search.to_json()
+
+    async def _status(self, arguments: Arguments) -> Json:
+        return self._engine.status().to_json()
+
+    async def _reindex(self, arguments: Arguments) -> Json:
+        return (await in_thread(lambda cancel: self._engine.reindex(wait=False, cancel=cancel))).to_json()
+
+    async def _unload(self, arguments: Arguments) -> Json:
+        return (await in_thread(lambda _: self._engine.unload())).to_json()
+
+    async def _clear(self, arguments: Arguments) -> None:
+        if self.lenses and arguments.get("id", str) in (None, self.lenses.id):
+            self._set_lenses(None)
+
+    async def _stop(self, arguments: Arguments) -> None:
+        for id, task in self._writing.items():
+            if arguments.get("id", str) in (None, id):
+                task.cancel()
+
+    async def _show(self, arguments: Arguments) -> None:
+        await self._open(arguments.get("id", str) or (self.lenses.id if self.lenses else ""))
+
+    async def _open(self, id: str) -> None:
+        path, window = self.pages.write(id), self._server.client_capabilities.window
+        if window and window.show_document and window.show_document.support:
+            # Not awaited: an editor that is blocked on this command could not answer.
+            self._messenger.request(
+                self._server.window_show_document_async(types.ShowDocumentParams(path.as_uri(), take_focus=True))
+            )
+        else:
+            self._messenger.notice(f"The answer is in {path}", types.MessageType.Info)
+
+    def _set_lenses(self, lenses: Lenses | None) -> None:
+        self.lenses = lenses
+        workspace = self._server.client_capabilities.workspace
+        if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
+            self._messenger.request(self._server.workspace_code_lens_refresh_async(None))

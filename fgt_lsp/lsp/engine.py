@@ -1,0 +1,44 @@
+"""The engine as an editor needs it: quick to answer while the index grows, with buffers and changing settings."""
+
+import threading
+from pathlib import Path
+
+from fgt_lsp.engine import Engine, Patience
+from fgt_lsp.ranking import related
+from fgt_lsp.results import Hit
+from fgt_lsp.runtime import Configuration
+from fgt_lsp.settings import Settings
+
+EDIT_SECONDS = 0.5  # how long a hover waits for the latest keystroke to reach the index
+
+
+class EditorEngine(Engine):
+    _search_patience = Patience(files=1, stored_vectors=0, new_vectors=0.3)
+    _ask_patience = Patience(files=60, stored_vectors=5, new_vectors=5)
+
+    @property
+    def settings(self) -> Settings:
+        return self._runtime.parts.settings
+
+    def configure(self, configuration: Configuration) -> None:
+        self._runtime.configure(configuration)
+
+    def set_buffer(self, path: Path, content: str | None) -> None:
+        self._runtime.set_buffer(path, content)
+
+    def new_id(self) -> str:
+        return self._new_id()
+
+    def content(self, path: Path) -> str | None:
+        """The indexed text of a file."""
+        index = self._runtime.parts.index
+        found = (key := index.key_for(path)) and index.snapshot.find(key)
+        return found[0].content if found else None
+
+    def around(self, path: Path, line: int, name: str, limit: int, cancel: threading.Event) -> list[Hit]:
+        """Code in other files that is related to a name on a line. It never needs a model."""
+        index = self._runtime.parts.index
+        index.await_edits(EDIT_SECONDS, cancel)
+        snapshot = index.snapshot
+        found = (key := index.key_for(path)) and snapshot.find(key)
+        return related.related(snapshot, related.Spot(*found, line, line, name), limit) if found else []

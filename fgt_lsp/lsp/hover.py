@@ -1,0 +1,29 @@
+"""Hover: a few places in other files that are related to the name under the cursor, or nothing."""
+
+from lsprotocol import types
+
+from fgt_lsp.answering import markup
+from fgt_lsp.lsp.buffers import Buffers, path_of
+from fgt_lsp.lsp.engine import EditorEngine
+from fgt_lsp.lsp.threads import in_thread
+from fgt_lsp.text import IDENTIFIER
+
+PLACES = 5
+
+
+async def hover(engine: EditorEngine, buffers: Buffers, params: types.HoverParams) -> types.Hover | None:
+    path, row = path_of(params.text_document.uri), params.position.line
+    if path is None or not engine.settings.hover:
+        return None
+    lines = (buffers.texts.get(path) or engine.content(path) or "").split("\n", row + 1)
+    line = lines[row] if row < len(lines) else ""
+    column = buffers.column(line, params.position.character)
+    word = next((word for word in IDENTIFIER.finditer(line) if word.start() <= column <= word.end()), None)
+    if word is None:
+        return None
+    hits = await in_thread(lambda cancel: engine.around(path, row + 1, word[0], PLACES, cancel))
+    if not hits:
+        return None
+    text = "\n".join([f"Related to {markup.code(word[0])} (FGT):", "", *(f"- {markup.source(hit)}" for hit in hits)])
+    start, end = (types.Position(row, buffers.units(line[:offset])) for offset in word.span())
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), types.Range(start, end))

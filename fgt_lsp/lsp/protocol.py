@@ -1,0 +1,47 @@
+"""Where pygls's own handling of messages falls short."""
+
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.protocol import LanguageServerProtocol
+
+from fgt_lsp.errors import Cancelled, FgtError, UsageError
+
+# Its generators for these hide the running task from `$/cancelRequest`, and keep a second, wrong copy of each buffer.
+_REPLACED = (
+    types.WORKSPACE_EXECUTE_COMMAND,
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+)
+
+
+class Protocol(LanguageServerProtocol):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        for method in _REPLACED:
+            del self.fm.builtin_features[method]
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """A request that cannot be read still gets an answer."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "id" in data and "method" in data:
+                error = JsonRpcInvalidParams(f"The params of {data['method']} are not as LSP specifies; correct them.")
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
+
+
+class Refusal(JsonRpcException):
+    """An engine's error as a response: its sentence, and no traceback."""
+
+    expected = True
+
+    def __init__(self, error: FgtError) -> None:
+        code = (
+            types.LSPErrorCodes.RequestCancelled if isinstance(error, Cancelled) else types.LSPErrorCodes.RequestFailed
+        )
+        super().__init__(str(error), int(types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else code))

@@ -1,0 +1,215 @@
+"""One editor's session: its life cycle, its settings and buffers, and the handler for each message."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from fgt_lsp.errors import FgtError, brief
+from fgt_lsp.lsp import actions, commands, hover
+from fgt_lsp.lsp.buffers import Buffers, path_of
+from fgt_lsp.lsp.engine import EditorEngine
+from fgt_lsp.lsp.messenger import Messenger
+from fgt_lsp.lsp.protocol import Protocol, Refusal
+from fgt_lsp.lsp.threads import in_thread
+from fgt_lsp.results import Status
+from fgt_lsp.runtime import Configuration
+
+log = logging.getLogger(__name__)
+
+SECTION = "fgt"
+SETTINGS_SECONDS = 5  # how long the start waits for the editor's settings
+EDITOR_SECONDS = 2  # how often we look whether the editor is still there
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        full = types.TextDocumentSyncKind.Full
+        super().__init__("fgt-lsp", version("fgt-lsp"), text_document_sync_kind=full, protocol_cls=Protocol)
+        self._messenger = Messenger(self, self._status, self._settings_changed)
+        self._buffers = Buffers()
+        self._roots: list[Path] = []
+        self._options: dict[str, Any] = {}  # from `initialize`
+        self._section: dict[str, Any] = {}  # from the editor's configuration, which wins
+        self._complaints: list[str] = []
+        self._configuring = asyncio.Lock()
+        self._engine: EditorEngine | None = None
+        self._commands: commands.Commands | None = None
+        self._shut_down = False
+        self._register()
+
+    def _register(self) -> None:
+        handlers: dict[str, Callable[[Any], Any]] = {
+            types.INITIALIZE: self._initialize,
+            types.INITIALIZED: self._initialized,
+            types.SHUTDOWN: self._shutdown,
+            types.EXIT: lambda _: self.leave(),
+            types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._did_change_configuration,
+            types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._did_change_folders,
+            types.WORKSPACE_EXECUTE_COMMAND: self._execute,
+            types.TEXT_DOCUMENT_DID_OPEN: self._did_open,
+            types.TEXT_DOCUMENT_DID_CHANGE: self._did_change,
+            types.TEXT_DOCUMENT_DID_CLOSE: self._did_close,
+            types.TEXT_DOCUMENT_HOVER: self._hover,
+            types.TEXT_DOCUMENT_CODE_LENS: self._code_lens,
+            types.TEXT_DOCUMENT_CODE_ACTION: self._code_action,
+        }
+        self.protocol.fm.features.update(handlers)  # pygls's decorator cannot take a bound method
+        self.protocol.fm.commands.update(dict.fromkeys(commands.FIELDS, self._execute))  # for the capabilities
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls would also show each in a pop-up."""
+        if not isinstance(error, Refusal):
+            log.info("%s", error)
+
+    def leave(self) -> NoReturn:
+        """End the process now. A thread that is blocked on standard input would keep it alive."""
+        try:
+            self._close()
+        finally:
+            os._exit(0 if self._shut_down else 1)
+
+    def _close(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine and self._commands:
+            self._commands.pages.close()
+            engine.close()
+
+    def _shutdown(self, _: None) -> None:
+        self._shut_down = True
+        self._close()
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        uris = [folder.uri for folder in params.workspace_folders or ()] or [self.workspace.root_uri or ""]
+        self._roots = list(filter(None, map(path_of, uris)))
+        options = params.initialization_options
+        self._options = _object(_object(options).get(SECTION, options))
+        self._buffers.encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
+        # An editor outside our container or remote host has an id that means nothing here.
+        if params.process_id and params.process_id > 0 and psutil.pid_exists(params.process_id):
+            self._messenger.spawn(self._follow_editor(params.process_id))
+
+    async def _follow_editor(self, process_id: int) -> None:
+        try:
+            editor = psutil.Process(process_id)
+            while editor.is_running() and editor.status() != psutil.STATUS_ZOMBIE:
+                await asyncio.sleep(EDITOR_SECONDS)
+        except psutil.AccessDenied:
+            return
+        except psutil.NoSuchProcess:
+            pass
+        self.leave()
+
+    async def _initialized(self, _: types.InitializedParams) -> None:
+        await self._configure(pull=True)
+
+    async def _did_change_configuration(self, params: types.DidChangeConfigurationParams) -> None:
+        pushed = _object(params.settings).get(SECTION)
+        await self._configure(pull=pushed is None, pushed=pushed)
+
+    async def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        removed = [path_of(folder.uri) for folder in params.event.removed]
+        added = filter(None, (path_of(folder.uri) for folder in params.event.added))
+        self._roots = [*(root for root in self._roots if root not in removed), *added]
+        await self._configure()
+
+    def _settings_changed(self) -> None:
+        self._messenger.spawn(self._configure())
+
+    async def _configure(self, *, pull: bool = False, pushed: object = None) -> None:
+        """A wrong setting is named and left out, and the rest apply."""
+        async with self._configuring:
+            if pushed is not None:
+                self._section = _object(pushed)
+            if pull and (workspace := self.client_capabilities.workspace) and workspace.configuration:
+                wanted = types.ConfigurationParams([types.ConfigurationItem(section=SECTION)])
+                reply = self._messenger.request(self.workspace_configuration_async(wanted))
+                if (await asyncio.wait([reply], timeout=SETTINGS_SECONDS))[0] and reply.result():
+                    self._section = _object(reply.result()[0])
+            if self._shut_down:
+                return
+            given = self._options | {name: value for name, value in self._section.items() if value is not None}
+            configuration = Configuration.read(self._roots, given, "the editor's settings")
+            self._complain(configuration)
+            if engine := self._engine:
+                await in_thread(lambda _: engine.configure(configuration))
+            else:
+                self._engine = EditorEngine._using(configuration, self._messenger, watch=True)
+                self._commands = commands.Commands(self, self._messenger, self._engine)
+                for path in self._buffers.texts:
+                    self._pass_on(path)
+
+    def _complain(self, configuration: Configuration) -> None:
+        kinds = dict.fromkeys(configuration.errors, types.MessageType.Error)
+        kinds |= dict.fromkeys(configuration.warnings, types.MessageType.Warning)
+        for message, kind in kinds.items():
+            if message not in self._complaints:
+                self._messenger.notice(message, kind)
+        self._complaints = list(kinds)
+
+    async def _ready(self) -> tuple[EditorEngine, commands.Commands]:
+        """Waits for the settings that were sent before this request."""
+        async with self._configuring:
+            if not (self._engine and self._commands):
+                raise Refusal(FgtError("The server is not running; send `initialized` first, or restart it."))
+            return self._engine, self._commands
+
+    def _status(self) -> Status | None:
+        return self._engine.status() if self._engine else None
+
+    def _did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        if path := path_of(params.text_document.uri):
+            self._buffers.put(path, params.text_document.text)
+            self._pass_on(path)
+
+    def _did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if (path := path_of(params.text_document.uri)) and path in self._buffers.texts:
+            for change in params.content_changes:
+                self._buffers.change(path, change)
+            self._pass_on(path)
+
+    def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        if path := path_of(params.text_document.uri):
+            self._buffers.texts.pop(path, None)
+            self._pass_on(path)
+
+    def _pass_on(self, path: Path) -> None:
+        if self._engine:
+            text = self._buffers.texts.get(path)
+            self._engine.set_buffer(path, text and text.removeprefix("\ufeff"))
+
+    async def _execute(self, params: types.ExecuteCommandParams) -> Any:
+        _, runner = await self._ready()
+        try:
+            return await runner.run(params.command, params.arguments)
+        except FgtError as error:
+            raise Refusal(error) from None
+        except Exception as error:
+            log.exception("%s failed", params.command)
+            raise Refusal(FgtError(f"{params.command} failed ({brief(error)}); see the server's log.")) from None
+
+    async def _hover(self, params: types.HoverParams) -> types.Hover | None:
+        engine, _ = await self._ready()
+        return await hover.hover(engine, self._buffers, params)
+
+    def _code_lens(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+        path, lenses = path_of(params.text_document.uri), self._commands and self._commands.lenses
+        return lenses.in_file(path, self._content(path)) if path and lenses else []
+
+    def _code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        path = path_of(params.text_document.uri)
+        return actions.actions(self._content(path) or "", params) if path else []
+
+    def _content(self, path: Path) -> str | None:
+        return self._buffers.texts.get(path, self._engine.content(path) if self._engine else None)
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,146 @@
+"""The parts that the folders and settings call for, kept in step with them: index, embedder and model."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fgt_lsp import settings
+from fgt_lsp.errors import FgtError, UsageError
+from fgt_lsp.events import Listener
+from fgt_lsp.index.live import LiveIndex
+from fgt_lsp.models.encoder import Embedder, Encoder, Probe
+from fgt_lsp.models.local import LocalModel, ModelChoice
+from fgt_lsp.settings import Settings
+from fgt_lsp.workspace.folder import Folder
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """The first folder's `settings` apply to all, but each has its own `include` and `exclude`.
+
+    What `errors` and `warnings` name is left out of it.
+    """
+
+    settings: Settings
+    folders: list[Folder] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, roots: Sequence[Path], given: Mapping[str, object], source: str) -> "Configuration":
+        """`given` holds flags or client settings, and `source` names them in messages."""
+        errors: list[str] = []
+        distinct: dict[Path, Path] = {}
+        for root in (Path(os.path.abspath(each)) for each in roots):
+            if not os.path.isdir(root):
+                errors.append(f"There is no folder {root}; name the folder that holds the code.")
+            elif not os.access(root, os.R_OK | os.X_OK):
+                errors.append(f"{root} cannot be read; check its permissions.")
+            else:
+                distinct.setdefault(root.resolve(), root)
+        loaded = [settings.load(root, given, source) for root in distinct.values() or [None]]
+        elsewhere = [*distinct, loaded[0].settings.cache_dir]
+        folders = [Folder(root, own.settings, elsewhere) for root, own in zip(distinct.values(), loaded, strict=False)]
+        errors += dict.fromkeys(error for each in loaded for error in each.errors)
+        warnings = list(dict.fromkeys(warning for each in loaded for warning in each.warnings))
+        return cls(loaded[0].settings, folders, errors, warnings)
+
+    def checked(self) -> "Configuration":
+        if self.errors:
+            raise UsageError(self.errors[0])
+        return self
+
+    @property
+    def model(self) -> ModelChoice:
+        return ModelChoice(self.settings.model, self.settings.device, self.settings.precision, self.settings.download)
+
+    @property
+    def embedder(self) -> object:
+        """Equal for configurations that can share an embedder."""
+        return self.model if self.settings.embedder == "probe" else (self.settings.embedder, self.settings.download)
+
+    @property
+    def index(self) -> object:
+        """Equal for configurations that can share an index."""
+        return self.embedder, self.settings.cache_dir, [folder.identity for folder in self.folders]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A request uses one set from start to end."""
+
+    configuration: Configuration
+    model: LocalModel
+    embedder: Embedder | None
+    index: LiveIndex
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+
+class Runtime:
+    def __init__(self, configuration: Configuration, listener: Listener, *, watch: bool) -> None:
+        self.listener = listener
+        self.watch = watch
+        self._lock = threading.Lock()
+        self._buffers: dict[Path, str] = {}
+        self._closed = False
+        self._parts = self._build(configuration, None)
+
+    @property
+    def parts(self) -> Parts:
+        if self._closed:
+            raise FgtError("This engine is closed; make a new one.")
+        return self._parts
+
+    def configure(self, configuration: Configuration) -> None:
+        """Replace only the parts that the change touches. The store makes a new index cheap."""
+        with self._lock:
+            old = self.parts
+            self._parts = self._build(configuration, old)
+        if self._parts.model is not old.model:
+            old.model.close()
+        if self._parts.index is not old.index:
+            old.index.close()
+        self.listener.changed()
+
+    def set_buffer(self, path: Path, content: str | None) -> None:
+        """An editor's text for a file, which wins over the disk until it is set to None."""
+        with self._lock:
+            if content is None:
+                self._buffers.pop(path, None)
+            else:
+                self._buffers[path] = content
+            self._parts.index.set_buffer(path, content)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        self._parts.index.stop()
+        self._parts.model.close()
+        self._parts.index.close()
+
+    def _build(self, new: Configuration, old: Parts | None) -> Parts:
+        chosen = new.settings
+        same_model = old and old.configuration.model == new.model
+        model = old.model if old and same_model else LocalModel(new.model, chosen.unload_after, self.listener)
+        model.unload_after = chosen.unload_after
+        embedder: Embedder | None = None
+        if old and old.configuration.embedder == new.embedder:
+            embedder = old.embedder
+        elif chosen.embedder == "probe":
+            embedder = Probe(model)
+        elif chosen.embedder != "none":
+            embedder = Encoder(chosen.embedder, chosen.download, self.listener)
+        if old and old.configuration.index == new.index:
+            return Parts(new, model, embedder, old.index)
+        if old:
+            old.index.stop()
+        index = LiveIndex(new.folders, chosen.cache_dir, embedder, self.watch, self.listener)
+        for path, content in self._buffers.items():
+            index.set_buffer(path, content)
+        index.start()
+        return Parts(new, model, embedder, index)
