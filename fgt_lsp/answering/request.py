@@ -16,7 +16,7 @@ from fgt_lsp.results import Answer, Hit, Place, Stats
 from fgt_lsp.settings import Settings
 from fgt_lsp.text import fenced, one_line
 
-EMPTY = "This workspace has no files to read; check the folder, and see `fgt index --list` for what is left out."
+EMPTY = "This workspace is empty: it has no files to read; check the folder, and see `fgt index --list`."
 NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or ask again with `force`."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway

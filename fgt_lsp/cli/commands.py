@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from fgt_lsp.answering.request import EMPTY
 from fgt_lsp.cli.output import Output
 from fgt_lsp.cli.reporter import Reporter
 from fgt_lsp.engine import Engine
@@ -18,7 +19,6 @@ from fgt_lsp.runtime import Configuration
 from fgt_lsp.text import decode, one_line
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
-NO_FILES = "This workspace is empty: it has no files to read; check --root, and see `fgt index --list`."
 NOTHING = "Nothing in this workspace seems to be about that; try other words."
 
 
@@ -91,7 +91,7 @@ class _Command:
         if status.state == "error":
             raise FgtError(status.message)
         if not status.chunks:
-            self._reporter.notice(NO_FILES)
+            self._reporter.notice(EMPTY)
         if self._arguments.json:
             print_json(status.to_json())
         else:
@@ -112,7 +112,7 @@ class _Command:
             self._output.hits(result.hits)
         if self._arguments.json or isinstance(result, Search):  # else the answer itself has said so
             if not engine.status().chunks:
-                self._reporter.notice(NO_FILES)
+                self._reporter.notice(EMPTY)
             elif not result.found:
                 self._reporter.notice(NOTHING if self._question else "No other code seems to be related to that line.")
         if not result.complete:

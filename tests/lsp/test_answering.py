@@ -1,0 +1,89 @@
+"""Answers from a real model, over LSP."""
+
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
+
+from tests.support import ENCODER, MODEL, fgt
+
+pytestmark = [pytest.mark.asyncio, pytest.mark.real_model, pytest.mark.usefixtures("model_folder")]
+
+QUESTION = "What does preheat_oven do?"
+ENDLESS = {"max_new_tokens": 4000, "temperature": 10, "seed": 1}
+
+
+async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start, bakery, encoder_folder):
+    editor = await start(embedder=ENCODER)
+    answer = await editor.run("fgt.ask", question=QUESTION, id="mine")
+    first, *rest = editor.deltas
+    assert {delta.id for delta in editor.deltas} == {answer["id"]} == {"mine"}
+    assert [hit.text for hit in first.chunks] == [hit["text"] for hit in answer["chunks"]]
+    assert "".join(delta.text for delta in rest) == answer["text"] != ""
+    typed = json.loads(fgt("ask", QUESTION, "--json", cwd=bakery, FGT_MODEL=MODEL, FGT_MAX_NEW_TOKENS="16").stdout)
+    assert (typed["text"], typed["chunks"]) == (answer["text"], answer["chunks"])
+
+    [lens] = await editor.lenses("bakery/oven.py")
+    assert (lens.command.title, lens.range.start.line) == (f"FGT 1/{len(answer['chunks'])}: {QUESTION}", 5)
+    await editor.run(lens.command.command, *lens.command.arguments)
+    await editor.until(lambda: len(editor.client.shown_documents), 1)
+    page = Path(to_fs_path(editor.client.shown_documents[0].uri))
+    assert answer["markdown"] in page.read_text(encoding="utf-8")
+
+    later = await editor.run(
+        "fgt.ask",
+        question="Why?",
+        followUp="mine",
+        pin=[{"path": "bakery/till.py"}],
+        mute=[{"path": "README.md", "start": 1}],
+    )
+    read = [hit["path"] for hit in later["chunks"]]
+    assert read[:2] == ["bakery/till.py", "bakery/oven.py"] and "README.md" not in read
+
+    assert {"loading", "ready"} <= {status.model.state for status in editor.statuses}
+    assert (await editor.run("fgt.unload"))["model"]["state"] == "unloaded"
+    assert editor.process.children() == []
+    await editor.until(lambda: {reports[-1].kind for reports in editor.client.progress_reports.values()}, {"end"})
+    await editor.client.shutdown_session()
+    assert editor.client._server.returncode == 0 and not page.exists()
+
+
+async def test_it_serves_while_it_generates_and_stops_when_told(start):
+    editor = await start(**ENDLESS)
+    params = types.ExecuteCommandParams("fgt.ask", arguments=[{"question": QUESTION}])
+    asking = editor.client.protocol.send_request_async(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="long")
+    await editor.until(lambda: len(editor.deltas) > 3)
+    assert "preheat_oven" in (await editor.hover("bakery/bread.py", 5, 6)).contents.value
+    assert not asking.done()
+    editor.client.cancel_request(types.CancelParams("long"))
+    with pytest.raises(JsonRpcException) as caught:
+        await asking
+    assert caught.value.code == types.LSPErrorCodes.RequestCancelled
+
+    editor.deltas.clear()
+    second = asyncio.create_task(editor.run("fgt.ask", question=QUESTION, id="second"))
+    await editor.until(lambda: len(editor.deltas) > 3)
+    await editor.run("fgt.stop")
+    with pytest.raises(JsonRpcException, match="cancel"):
+        await second
+    assert {delta.id for delta in editor.deltas} == {"second"}
+
+    await editor.run("fgt.ask", question=QUESTION, show=True)
+    [worker] = editor.process.children()
+    await editor.client.shutdown_session()
+    assert not worker.is_running()
+
+
+async def test_a_code_action_returns_at_once_and_opens_the_answer_later(start):
+    editor = await start()
+    editor.open("note.py", f"# fgt? {QUESTION}\n")
+    [action] = await editor.actions("note.py", 0, 3, 0, 3)
+    assert await editor.run(action.command.command, *action.command.arguments) is None
+    assert editor.client.shown_documents == []
+    await editor.until(lambda: len(editor.client.shown_documents), 1)
+    page = Path(to_fs_path(editor.client.shown_documents[0].uri)).read_text(encoding="utf-8")
+    assert page.startswith(f"# {QUESTION}") and editor.uri("bakery/oven.py") in page

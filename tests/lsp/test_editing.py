@@ -1,0 +1,182 @@
+"""The server without the answering model: buffers, hover, lenses, settings and bad requests."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests import fake_hub
+from tests.support import ENCODER, fgt, write
+
+pytestmark = pytest.mark.asyncio
+
+
+async def test_search_and_status_match_the_command_line(start, bakery, encoder_folder):
+    editor = await start(embedder=ENCODER)
+    await editor.until(lambda: editor.statuses and editor.statuses[-1].state, "ready")
+    assert await editor.run("fgt.search", query="oven") == json.loads(
+        fgt("search", "oven", "--json", cwd=bakery).stdout
+    )
+    related = await editor.run("fgt.search", location=editor.location("bakery/bread.py", 5, 4, 5, 4), limit=1)
+    assert related == json.loads(fgt("related", "bakery/bread.py:6", "--json", "--limit", 1, cwd=bakery).stdout)
+    assert await editor.run("fgt.status") == await editor.run("fgt.reindex") == await editor.run("fgt.unload", {})
+    assert await editor.hover("bakery/bread.py", 5, 6)
+    assert editor.process.children() == []
+    assert not any("torch" in each.path for each in editor.process.memory_maps())
+
+
+async def test_buffers_lie_over_the_disk_until_they_close(start, bakery):
+    editor = await start()
+    editor.open("bakery/till.py")
+    editor.change("bakery/till.py", "def give_change(): pass")
+    editor.open("unsaved.py", "def never_saved(): pass")
+    editor.open(".env", "never_saved=1")
+    await editor.until(lambda: editor.holding("never_saved"), ["unsaved.py"])
+    write(bakery, {"bakery/till.py": "def on_disk(): pass", "other.py": "def on_disk(): pass"})
+    await editor.until(lambda: editor.holding("on_disk"), ["other.py"])
+    assert (await editor.holding("give_change"), await editor.holding("add_sales_tax")) == (["bakery/till.py"], [])
+    editor.close("bakery/till.py")
+    editor.close("unsaved.py")
+    await editor.until(lambda: editor.holding("on_disk"), ["bakery/till.py", "other.py"])
+    await editor.until(lambda: editor.holding("never_saved"), [])
+
+
+async def test_hover_lists_other_files_or_stays_silent(start):
+    editor = await start()
+    await editor.run("fgt.reindex")
+    lines = (await editor.hover("bakery/oven.py", 5, 6)).contents.value.split("\n")
+    assert lines[2] == f"- [bakery/bread.py:1]({editor.uri('bakery/bread.py')}#L1-L7): uses preheat_oven"
+    assert [line.rpartition(": ")[2] for line in lines[3:]] == ["tests preheat_oven", "documents preheat_oven"]
+    for place in (("bakery/oven.py", 5, 20), ("bakery/oven.py", 1, 0), ("bakery/oven.py", 99, 0), ("none.py", 0, 0)):
+        assert await editor.hover(*place) is None
+    editor.configure(hover=False)
+    assert await editor.hover("bakery/oven.py", 5, 6) is None
+
+
+@pytest.mark.parametrize(("encoding", "insert", "word"), [("utf-16", 9, 17), ("utf-8", 11, 23), ("utf-32", 8, 14)])
+async def test_positions_follow_the_negotiated_encoding(start, bakery, encoding, insert, word):
+    write(bakery, {"sea.py": "def dive(tag): pass"})
+    editor = await start(
+        capabilities=types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=[encoding]))
+    )
+    await editor.run("fgt.reindex")
+    editor.open("tag.py", '# \f \u2028\r\ntag = "🐙🦀🐚"; dive(tag)')
+    editor.change("tag.py", "x", at=(1, insert))
+    hover = await editor.hover("tag.py", 1, word)
+    assert "defines dive" in hover.contents.value
+    assert (hover.range.start.character, hover.range.end.character) == (word, word + 4)
+    assert await editor.holding('tag = "🐙x🦀🐚"; dive(tag)') == ["tag.py"]
+
+
+async def test_lenses_follow_their_lines_and_go_stale(start, bakery):
+    editor, path = await start(), "bakery/till.py"
+    text = (bakery / path).read_text()
+
+    async def shown():
+        return [(lens.range.start.line, lens.command.title) for lens in await editor.lenses(path)]
+
+    editor.open(path)
+    await editor.run("fgt.search", query="sales tax")
+    assert await shown() == [(0, "FGT 1/1: sales tax")]
+    assert await editor.lenses("bakery/oven.py") == [] and len(editor.refreshes) == 1
+    editor.change(path, "import math\n\n" + text)
+    assert await shown() == [(2, "FGT 1/1: sales tax")]
+    editor.change(path, "\n" + text.replace("price", "cost"))
+    assert await shown() == [(1, "FGT 1/1 (stale): sales tax")]
+    await editor.run("fgt.clear", id="another")
+    assert len(await shown()) == 1
+    await editor.run("fgt.clear")
+    assert await shown() == []
+
+
+async def test_a_client_gets_nothing_that_it_did_not_declare(start, bakery):
+    write(bakery, {f"many/{number}.py": "x = 1" for number in range(60)})
+    editor = await start(capabilities=types.ClientCapabilities())
+    await editor.run("fgt.search", query="tax")
+    await editor.run("fgt.show")
+    await editor.until(lambda: [message.endswith("tax.md") for message in editor.messages], [True])
+    assert (editor.refreshes, editor.client.progress_reports, editor.client.shown_documents) == ([], {}, [])
+
+
+async def test_code_actions(start):
+    editor = await start()
+    editor.open("a.py", "x = 1  # fgt? Why one?\n/* FGT? and C? */\ny = fgt?\n# fgt?\n")
+
+    async def questions(*ends):
+        return [action.command.arguments[0]["question"] for action in await editor.actions("a.py", *ends)]
+
+    assert [await questions(line, 0, line, 0) for line in range(5)] == [["Why one?"], ["and C?"], [], [], []]
+    assert await questions(2, 0, 3, 0) == ["Explain what this code does."]
+
+
+async def test_folders_come_and_go(start, tmp_path):
+    write(tmp_path, {"north/util.py": "def melt_ice(): pass", "south/util.py": "def count_penguins(): pass"})
+    editor = await start([tmp_path / "north", tmp_path / "south"])
+    south = [types.WorkspaceFolder((tmp_path / "south").as_uri(), "south")]
+    for added, removed, expected in (([], south, []), (south, [], ["util.py"])):
+        event = types.WorkspaceFoldersChangeEvent(added, removed)
+        editor.client.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(event))
+        await editor.until(lambda: editor.holding("count_penguins"), expected)
+        assert await editor.holding("melt_ice") == ["util.py"]
+
+
+async def test_settings_apply_while_running_and_wrong_ones_are_named_once(start, bakery):
+    editor = await start(endpoint="http://127.0.0.1:1/v1", focsu=1)
+    editor.open("unsaved.py", "def never_saved(): pass")
+    editor.configure(exclude=["tests/"])
+    await editor.until(lambda: editor.holding("test_limit"), [])
+    assert await editor.holding("never_saved") == ["unsaved.py"]
+    write(bakery, {".fgt.toml": "min_chunks = 1\nthreshold = 1\nmodel = 'evil/model'"})
+
+    async def selected():
+        return (await editor.run("fgt.search", query="oven"))["selected"]
+
+    await editor.until(selected, 1)
+    assert [message.split("`")[1] for message in editor.messages] == ["endpoint", "focsu", "model"]
+
+
+async def test_a_download_needs_consent(start, encoder_folder, tmp_path):
+    with fake_hub.serving({ENCODER: encoder_folder}, tmp_path) as hub:
+        editor = await start(variables=hub.variables, embedder=ENCODER)
+        await editor.until(lambda: len(editor.messages), 1)
+        assert "24 MB" in editor.questions[0] and "was not downloaded" in editor.messages[0]
+        assert not any("resolve" in each for each in hub.requests)
+        assert await editor.holding("add_sales_tax") == ["bakery/till.py"]
+        editor.consents = True
+        await editor.run("fgt.reindex")
+        await editor.until(lambda: editor.statuses[-1].embedded, 5)
+    await editor.until(lambda: [reports[-1].kind for reports in editor.client.progress_reports.values()], ["end"])
+
+
+async def test_bad_requests_get_a_sentence_and_the_server_goes_on(start):
+    editor = await start()
+    for command, arguments, words in [
+        ("fgt.ask", [], "question is empty"),
+        ("fgt.ask", ["why?"], "one object"),
+        ("fgt.ask", [{"question": 3}], "`question`"),
+        ("fgt.ask", [{"question": "oven", "pins": []}], "`pins`"),
+        ("fgt.ask", [{"question": "oven", "pin": ["a.py"]}], "`pin`"),
+        ("fgt.ask", [{"question": "oven", "location": {"uri": 1}}], "`location`"),
+        ("fgt.ask", [{"question": "oven", "followUp": "a9"}], "`a9`"),
+        ("fgt.search", [{"query": "oven", "limit": True}], "`limit`"),
+        ("fgt.show", [{"id": "a9"}], "`a9`"),
+        ("fgt.frob", [], "fgt.frob"),
+    ]:
+        with pytest.raises(JsonRpcException, match=words) as caught:
+            await editor.run(command, *arguments)
+        assert (caught.value.code, caught.value.data) == (types.ErrorCodes.InvalidParams, None)
+    with pytest.raises(JsonRpcException, match="params"):
+        await editor.client.protocol.send_request_async(types.TEXT_DOCUMENT_HOVER, {"position": 1})
+    assert await editor.holding("add_sales_tax") == ["bakery/till.py"]
+    assert editor.messages == []
+
+
+async def test_the_server_ends_with_its_editor(start):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        editor = await start(process_id=parent.pid)
+        await editor.run("fgt.status")
+        parent.kill()
+    await editor.until(lambda: editor.client._server.returncode, 1)

@@ -1,0 +1,157 @@
+"""Answers from a real model, through the engine."""
+
+import json
+import os
+import shutil
+import threading
+
+import pytest
+
+from fgt_lsp import Cancelled, Place, UsageError
+from fgt_lsp.models.local import Session
+from fgt_lsp.runtime import Configuration
+from tests.support import write
+
+pytestmark = pytest.mark.real_model
+
+QUESTION = "What does preheat_oven do?"
+LONG = "".join(f"def oven_step_{number}():\n" + "    check(oven)\n" * 30 + "\n" for number in range(20))
+
+
+@pytest.fixture(scope="module")
+def shared(model_folder):
+    """One engine, so that the model loads once."""
+    from fgt_lsp import Engine
+
+    with Engine([], {"model": model_folder, "embedder": "none"}) as engine:
+        yield engine
+
+
+@pytest.fixture
+def engine_with(shared, bakery, model_folder):
+    def configure(**settings):
+        given = {"model": model_folder, "embedder": "none", "max_new_tokens": 16} | settings
+        shared._runtime.configure(Configuration.read([bakery], given, "the test").checked())
+        shared.reindex()
+        return shared
+
+    return configure
+
+
+@pytest.fixture
+def prompts(monkeypatch):
+    seen, generate = [], Session.generate
+    monkeypatch.setattr(Session, "generate", lambda *given: seen.append(given[1]) or generate(*given))
+    return seen
+
+
+def text_of(message):
+    return "".join(part["text"] for part in message["parts"])
+
+
+def test_an_answer_streams_from_the_selected_chunks(engine_with, prompts):
+    engine, events = engine_with(max_new_tokens=40), []
+    answer, search = engine.ask(QUESTION, on_chunks=events.append, on_text=events.append), engine.search(QUESTION)
+    assert events[0] == answer.chunks == search.hits[: search.selected]
+    assert "".join(events[1:]) == answer.text and len(events) > 5
+    assert "oven" in answer.text.lower()
+    assert (answer.found, answer.complete, answer.stats.focus) == (True, True, 0.15)
+    assert answer.stats.prompt_tokens > answer.stats.workspace_tokens > 0 < answer.stats.tokens_per_second
+    *excerpts, question = prompts[0][-1]["parts"]
+    assert [part["relevance"] for part in excerpts] == [hit.score / answer.chunks[0].score for hit in answer.chunks]
+    assert all(hit.text in part["text"] for hit, part in zip(answer.chunks, excerpts, strict=True))
+    assert question["question"] and QUESTION in question["text"]
+    assert engine.ask(QUESTION).text == answer.text
+
+
+def test_focus_reaches_the_model(engine_with):
+    plain, tilted = (engine_with(focus=focus).ask(QUESTION) for focus in (0, 30))
+    assert plain.text != tilted.text and plain.stats.focus == 0
+
+
+def test_a_cut_answer_says_so(engine_with):
+    answer = engine_with(max_new_tokens=3).ask(QUESTION)
+    assert answer.truncated and answer.stats.new_tokens == 3 and "`max_new_tokens`" in answer.markdown
+
+
+def test_a_follow_up_gets_the_earlier_turn_and_its_subject(engine_with, prompts):
+    engine = engine_with()
+    first = engine.ask("What does add_sales_tax do?", id="first")
+    second = engine.ask("Why?", follow_up="first")
+    assert [text_of(message) for message in prompts[1][1:3]] == [first.question, first.text]
+    assert second.chunks[0].path == "bakery/till.py"
+    with pytest.raises(UsageError, match="no earlier answer `other`"):
+        engine.ask("Why?", follow_up="other")
+
+
+def test_pin_and_mute(engine_with):
+    engine = engine_with(max_new_tokens=1)
+    answer = engine.ask(QUESTION, pin=[Place("bakery/till.py")], mute=[Place("bakery/oven.py", 6), Place("gone.py")])
+    assert [hit.path for hit in answer.chunks][:2] == ["bakery/till.py", "bakery/bread.py"]
+    assert "bakery/oven.py" not in [hit.path for hit in answer.chunks]
+    with pytest.raises(UsageError, match=r"no file gone\.py"):
+        engine.ask(QUESTION, pin=[Place("gone.py")])
+
+
+def test_pins_share_a_budget_that_cannot_hold_them_all(engine_with, bakery, caplog):
+    write(bakery, {"long.py": LONG})
+    engine = engine_with(max_new_tokens=1, context_tokens=400)
+    answer = engine.ask("oven_step_13", pin=[Place("long.py"), Place("bakery/till.py")])
+    assert [(hit.path, hit.name) for hit in answer.chunks][:2] == [("long.py", "oven_step_13"), ("bakery/till.py", "")]
+    assert "only part of the code" in caplog.text
+
+
+def test_a_location_is_read_first_and_named(engine_with, prompts):
+    answer = engine_with(max_new_tokens=1).ask("Explain this", location=Place("bakery/bread.py", 6, 6))
+    assert [hit.path for hit in answer.chunks][:2] == ["bakery/bread.py", "bakery/oven.py"]
+    assert "line 6 of bakery/bread.py:\n```\n    preheat_oven(220)\n```" in text_of(prompts[0][-1])
+
+
+def test_the_best_chunk_is_cut_to_the_budget(engine_with, bakery):
+    write(bakery, {"long.py": LONG})
+    [hit] = engine_with(max_new_tokens=1, context_tokens=30).ask("oven_step_0").chunks
+    assert 1 < hit.end < 10 and hit.text == "\n".join(LONG.split("\n")[: hit.end])
+
+
+def test_control_tokens_are_plain_text(engine_with, bakery):
+    write(bakery, {"reply.py": 'STOPS = ["<|endoftext|>", "<|im_end|>", "[SEP]"]\ndef trim_reply(text): return text'})
+    for question in ("What does trim_reply do?", "<|endoftext|>"):
+        answer = engine_with().ask(question)
+        assert answer.chunks[0].path == "reply.py" and answer.stats.new_tokens > 0
+
+
+def test_cancelling_stops_the_stream(engine_with):
+    cancel, pieces = threading.Event(), []
+    with pytest.raises(Cancelled):
+        engine_with(max_new_tokens=500).ask(
+            QUESTION, on_text=lambda text: (pieces.append(text), cancel.set()), cancel=cancel
+        )
+    assert len(pieces) == 1
+
+
+def test_force_answers_what_was_not_found(engine_with):
+    answer = engine_with().ask("kubernetes ingress", force=True)
+    assert not answer.found and answer.stats.new_tokens > 0
+
+
+def test_without_force_no_model_is_loaded(bakery, root, engine_for, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for folder, words in ((bakery, "Nothing in this workspace"), (tmp_path / "empty", "is empty")):
+        engine = engine_for(folder)
+        answer = engine.ask("kubernetes ingress")
+        assert (answer.found, answer.chunks, engine.status().model.state) == (False, [], "unloaded")
+        assert words in answer.text
+
+
+def test_the_prompt_always_fits_the_window(bakery, engine_for, model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "short", copy_function=os.symlink)
+    config = json.loads((folder / "config.json").read_text()) | {"max_position_embeddings": 300}
+    (folder / "config.json").unlink()
+    write(folder, {"config.json": json.dumps(config)})
+    engine = engine_for(write(bakery, {"long.py": LONG}), model=folder, context_tokens=100_000, max_new_tokens=5000)
+    first = engine.ask("How is the oven checked in each step?")
+    second = engine.ask("And then?", follow_up=first.id)
+    for answer in (first, second):
+        assert answer.chunks and answer.stats.prompt_tokens + answer.stats.new_tokens <= 300
+    with pytest.raises(UsageError, match="shorten it"):
+        engine.ask("oven " * 300)

@@ -1,0 +1,81 @@
+"""Fetching models, and each way in which that fails, as the command line's user sees it."""
+
+import json
+
+import pytest
+
+from tests import fake_hub
+from tests.support import ENCODER, MODEL, fgt
+
+QUESTION = "What does preheat_oven do?"
+
+
+def last_line(done):
+    assert "Traceback" not in done.stderr
+    return done.stderr.splitlines()[-1]
+
+
+def test_a_model_is_fetched_once_and_then_needs_no_connection(bakery, encoder_folder, tmp_path):
+    with fake_hub.serving({ENCODER: encoder_folder}, tmp_path) as hub:
+        first = fgt("index", "--json", cwd=bakery, **hub.variables)
+        assert json.loads(first.stdout)["embedded"] == 5
+        assert f"Downloading {ENCODER}" in first.stderr
+        hub.requests.clear()
+        assert json.loads(fgt("search", "oven", "--json", cwd=bakery, **hub.variables).stdout)["complete"]
+        assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"), [("download=ask", "could not be downloaded"), ("download=never", "never")]
+)
+def test_without_the_encoder_keywords_still_work(bakery, tmp_path, setting, words):
+    with fake_hub.serving({ENCODER: 400}, tmp_path) as hub:
+        search = fgt("search", "tax", "--json", "--set", setting, cwd=bakery, **hub.variables)
+        index = fgt("index", "--set", setting, cwd=bakery, **hub.variables)
+    result = json.loads(search.stdout)
+    assert (search.returncode, result["hits"][0]["path"], result["complete"]) == (0, "bakery/till.py", False)
+    assert words in search.stderr and ENCODER in search.stderr
+    assert index.returncode == 1 and words in last_line(index) and len(index.stderr.splitlines()) == 1
+    assert bool(hub.requests) == (setting == "download=ask")
+
+
+@pytest.mark.parametrize("key", ["model", "embedder"])
+@pytest.mark.parametrize("name", ["nobody/nothing", "not a name", "./missing"])
+def test_a_wrong_model_name_is_one_sentence(bakery, tmp_path, key, name):
+    with fake_hub.serving({}, tmp_path) as hub:
+        done = fgt("ask", QUESTION, "--set", "embedder=none", "--set", f"{key}={name}", cwd=bakery, **hub.variables)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert name.removeprefix("./") in done.stderr and f"`{key}`" in done.stderr
+
+
+@pytest.mark.real_model
+def test_auto_moves_on_and_says_so_but_a_named_model_never_does(bakery, model_folder, tmp_path):
+    refused, fallback = "Qwen/Qwen2.5-Coder-1.5B-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    options = ["--json", "--set", "embedder=none", "--set", "max_new_tokens=2", "--set", "device=cpu"]
+    with fake_hub.serving({refused: 403, fallback: model_folder}, tmp_path) as hub:
+        named = fgt("ask", QUESTION, *options, "--set", f"model={refused}", cwd=bakery, **hub.variables)
+        auto = fgt("ask", QUESTION, *options, cwd=bakery, **hub.variables)
+    assert named.returncode and "HTTP 403" in last_line(named)
+    assert json.loads(auto.stdout)["model"] == fallback
+    assert f"moves on to {fallback}" in auto.stderr
+
+
+def test_a_cut_download_says_how_to_mend_it(bakery, encoder_folder, tmp_path):
+    with fake_hub.serving({ENCODER: encoder_folder}, tmp_path) as hub:
+        fgt("index", cwd=bakery, **hub.variables)
+        [weights] = tmp_path.glob("hub/*/snapshots/*/onnx/*.onnx")
+        weights.write_bytes(weights.read_bytes()[: weights.stat().st_size // 2])
+        done = fgt("search", "tax", cwd=bakery, **hub.variables)
+    assert done.returncode == 0 and done.stdout.startswith("bakery/till.py:1")
+    assert f"delete {weights.parents[3]}" in done.stderr
+
+
+@pytest.mark.real_model
+def test_a_workspace_cannot_plant_a_model_under_a_hub_name(bakery, model_folder):
+    (bakery / MODEL).mkdir(parents=True)
+    (bakery / MODEL / "config.json").write_text("broken")
+    (bakery / "torch.py").write_text("raise SystemExit('planted')")
+    done = fgt(
+        "ask", QUESTION, "--set", f"model={MODEL}", "--set", "embedder=none", "--set", "max_new_tokens=2", cwd=bakery
+    )
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,146 @@
+"""The real worker process, with a tiny random model."""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from fgt_lsp.errors import Cancelled, FgtError, UsageError
+from fgt_lsp.models import local
+from fgt_lsp.models.local import LocalModel, ModelChoice
+from fgt_lsp.models.worker import hardware, loading
+from tests.support import Recorder, eventually
+
+MESSAGES = [{"role": "user", "parts": [{"text": "x = 1\n", "relevance": 1.0}, {"text": "Why?", "question": True}]}]
+
+
+def sampling(count):
+    return {"focus": 0.15, "temperature": 0.0, "seed": None, "max_new_tokens": count}
+
+
+def workers():
+    children = psutil.Process().children()
+    return [each for each in children if each.status() != "zombie" and "worker.main" in " ".join(each.cmdline())]
+
+
+@pytest.fixture(scope="module")
+def model(tiny_folder, device):
+    model = LocalModel(ModelChoice(str(tiny_folder), device, "auto", "never"), 600, Recorder())
+    yield model
+    model.close()
+
+
+def answer(model, count=12):
+    pieces = []
+    with model.session(threading.Event()) as session:
+        return session.generate(MESSAGES, sampling(count), pieces.append), "".join(pieces)
+
+
+def test_it_loads_at_the_first_need_on_the_chosen_device(model, device):
+    assert (model.status.state, workers()) == ("unloaded", [])
+    generated, text = answer(model)
+    assert (generated["new_tokens"], generated["truncated"]) == (12, True)
+    assert text
+    assert (model.status.state, model.status.device) == ("ready", device)
+    with model.session(threading.Event()) as session:
+        assert session.identity.endswith("int8" if device == "cpu" else "bfloat16")
+        assert session.measure(MESSAGES) == generated["prompt_tokens"]
+
+
+def test_probe_pools_by_the_mean_or_the_last_token(model):
+    with model.session(threading.Event()) as session:
+        first, last, mean = session.probe("a", "last"), session.probe("ab", "last"), session.probe("ab", "mean")
+    assert len(mean) == 64
+    size = max(map(abs, last))
+    assert mean == pytest.approx([(a + b) / 2 for a, b in zip(first, last, strict=True)], abs=0.1 * size)
+    assert mean != pytest.approx(last, abs=0.1 * size)
+
+
+def test_a_cancelled_answer_leaves_the_worker_usable(model):
+    before, cancel = answer(model)[1], threading.Event()
+    [worker] = workers()
+    with pytest.raises(Cancelled), model.session(cancel) as session:
+        session.generate(MESSAGES, sampling(20_000), lambda _: cancel.set())
+    assert answer(model)[1] == before
+    assert workers() == [worker]
+
+
+def test_a_prompt_past_the_window_is_refused(model):
+    with pytest.raises(UsageError, match="does not fit"):
+        answer(model, 40_000)
+
+
+def test_a_dead_worker_fails_its_request_and_the_next_restarts_it(model):
+    before = answer(model)[1]
+    [worker] = workers()
+    with pytest.raises(FgtError, match="process ended"), model.session(threading.Event()) as session:
+        session.generate(MESSAGES, sampling(20_000), lambda _: worker.is_running() and worker.kill())
+    assert model.status.state == "error"
+    assert answer(model)[1] == before
+
+
+def test_an_idle_model_is_unloaded(model):
+    model.unload_after = 0.1
+    answer(model)
+    eventually(lambda: (model.status.state, workers()), ("unloaded", []))
+
+
+def test_the_worker_ends_with_a_killed_parent_and_needs_no_parser():
+    code = """
+import sys, threading
+from fgt_lsp.models.process import Process
+Process(lambda _: None).call("hardware", {"device": "cpu"}, threading.Event())
+import fgt_lsp.models.worker.service
+print(sorted({"pygls", "tree_sitter", "bs4"} & set(sys.modules)), flush=True)
+input()
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline().strip() == b"[]"
+        [worker] = psutil.Process(parent.pid).children()
+        parent.kill()
+    eventually(lambda: not worker.is_running() or worker.status() == "zombie")
+
+
+def test_cut_weights_are_named_with_the_remedy(tiny_folder, tmp_path, device):
+    weights = shutil.copytree(tiny_folder, tmp_path / "model") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[: weights.stat().st_size // 2])
+    with pytest.raises(FgtError, match=r"are damaged .* replace them"):
+        loading.load(weights.parent, device, "auto")
+
+
+def test_an_unknown_architecture_is_refused_by_name(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    with pytest.raises(UsageError, match="gpt2"):
+        loading.load(tmp_path, "cpu", "auto")
+
+
+def test_too_little_memory_is_refused_before_loading(tiny_folder, monkeypatch):
+    monkeypatch.setattr(hardware, "free", lambda device: 100_000_000)
+    with pytest.raises(FgtError, match=r"needs 0.5 GB of memory and 0.1 GB is free; close other programs"):
+        loading.load(tiny_folder, "cpu", "auto")
+
+
+def test_the_window_shrinks_to_the_memory_that_is_left(tiny_folder, monkeypatch):
+    readings = iter([10**9, 20_000_000])
+    monkeypatch.setattr(hardware, "free", lambda device: next(readings))
+    per_token = 2 * 28 * 2 * 16 * 4  # keys and values, layers, key heads, head size, bytes
+    assert loading.load(tiny_folder, "cpu", "auto").window == 14_000_000 // per_token
+
+
+@pytest.mark.parametrize(
+    ("device", "free", "first"),
+    [
+        ("cuda", 24e9, "Qwen2.5-7B"),
+        ("cuda", 8e9, "Coder-1.5B"),
+        ("cpu", 64e9, "Coder-1.5B"),
+        ("mps", 16e9, "Coder-1.5B"),
+    ],
+)
+def test_auto_chooses_by_device_and_memory(device, free, first):
+    names = local.candidates("auto", {"device": device, "free_bytes": free, "description": ""})
+    assert first in names[0]
+    assert "SmolLM2-1.7B" in names[-1]
