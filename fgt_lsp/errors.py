@@ -23,4 +23,4 @@ class Cancelled(FgtError):
 def brief(error: BaseException) -> str:
     """A library's error as a clause that fits inside one of our sentences."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-    return text.strip().partition("\n")[0][:200].rstrip(". ") or type(error).__name__
+    return text.strip().partition("\n")[0][:200].rstrip(".: ") or type(error).__name__

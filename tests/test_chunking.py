@@ -42,11 +42,6 @@ def test_python_keeps_decorators_and_comments_with_their_definition():
     assert "home" in fly.uses and "fly" not in fly.uses
 
 
-def test_a_function_inside_a_function_is_no_name_that_others_can_use():
-    [chunk] = chunks("def outer():\n    def extend():\n        pass\n", "python")
-    assert chunk.defines == ("outer",)
-
-
 def test_javascript():
     text = """
         /** Adds. */

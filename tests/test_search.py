@@ -63,6 +63,12 @@ def test_related_follows_names_both_ways(bakery, engine_for):
     assert engine.related(Place(str(bakery / "bakery/bread.py"), 6)).hits[0].why == "defines preheat_oven"
 
 
+def test_a_helper_inside_a_function_is_not_what_other_files_call(root, engine_for):
+    inner = "def outer():\n    def extend():\n        pass\n" + "\n" * 60
+    engine = engine_for(write(root, {"a.py": inner, "b.py": "keys.extend(outer())"}))
+    assert [hit.why for hit in engine.related(Place("b.py", 1)).hits] == ["defines outer"]
+
+
 @pytest.mark.parametrize(
     ("place", "words"),
     [

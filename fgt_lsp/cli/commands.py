@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
 
         return doctor.run(configuration, arguments.json)
     configuration.checked()
-    with Reporter() as reporter:
+    with Reporter(needs_vectors=arguments.command == "index") as reporter:
         for warning in configuration.warnings:
             reporter.notice(warning)
         if arguments.command == "index" and arguments.list:

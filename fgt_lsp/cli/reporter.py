@@ -17,7 +17,8 @@ LINE_SECONDS = 5  # between plain lines on one piece of work
 
 
 class Reporter(Listener):
-    def __init__(self) -> None:
+    def __init__(self, *, needs_vectors: bool) -> None:
+        self._needs_vectors = needs_vectors
         self._lock = threading.RLock()
         self._said: set[str] = set()
         self._hidden = False
@@ -45,7 +46,7 @@ class Reporter(Listener):
                 self._line(f"fgt: {message}")
 
     def embedder_failed(self, error: FgtError) -> None:
-        if not isinstance(error, UsageError):  # that one ends the command, with its own message
+        if not (self._needs_vectors or isinstance(error, UsageError)):  # else it ends the command, and is said then
             super().embedder_failed(error)
 
     def reading(self, chunks: list[Hit]) -> None:

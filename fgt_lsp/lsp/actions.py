@@ -15,8 +15,8 @@ _QUESTION = re.compile(
 _CLOSER = re.compile(r'''(\*/\}?|-->|\*\)|"""|\'\'\')$''')
 
 
-def actions(content: str, params: types.CodeActionParams) -> list[types.CodeAction]:
-    """Their commands return at once and open the answer when it is written, since some editors give up waiting."""
+def actions(content: str, params: types.CodeActionParams) -> list[types.Command]:
+    """The commands return at once and open the answer when it is written, since some editors give up waiting."""
     if params.context.only:  # the editor is after fixes or refactorings
         return []
     start, end = params.range.start, params.range.end
@@ -35,7 +35,7 @@ def actions(content: str, params: types.CodeActionParams) -> list[types.CodeActi
 
 def _offer(
     title: str, question: str, params: types.CodeActionParams, start: types.Position, end: types.Position
-) -> types.CodeAction:
+) -> types.Command:
     ends = {name: {"line": at.line, "character": at.character} for name, at in (("start", start), ("end", end))}
     argument = {"question": question, "location": {"uri": params.text_document.uri, "range": ends}, "show": True}
-    return types.CodeAction(title, command=types.Command(title, ASK, arguments=[argument]))
+    return types.Command(title, ASK, arguments=[argument])

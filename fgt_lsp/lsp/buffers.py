@@ -3,7 +3,9 @@
 pygls's own documents also break lines at form feeds and U+2028, so they disagree with the editor.
 """
 
+import os
 from pathlib import Path
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
@@ -15,7 +17,10 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 def path_of(uri: str) -> Path | None:
     """None for what is no file, such as an untitled buffer or one side of a diff."""
-    path = to_fs_path(uri) if uri.startswith("file:") else None
+    if not uri.startswith("file:"):
+        return None
+    # pygls reads the escapes as UTF-8, which is right on Windows only; elsewhere a name is any bytes.
+    path = to_fs_path(uri) if os.name == "nt" else os.fsdecode(unquote_to_bytes(urlsplit(uri).path))
     return Path(path) if path and "\0" not in path else None
 
 

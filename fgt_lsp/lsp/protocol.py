@@ -26,6 +26,8 @@ class Protocol(LanguageServerProtocol):
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         """A request that cannot be read still gets an answer."""
+        if "jsonrpc" in data and isinstance(data.get("method"), str) and not self.get_message_type(data["method"]):
+            data.setdefault("params", None)  # so that an unknown method is reported as that
         try:
             return super().structure_message(data)
         except JsonRpcException:

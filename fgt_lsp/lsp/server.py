@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -203,9 +203,12 @@ class Server(LanguageServer):
         path, lenses = path_of(params.text_document.uri), self._commands and self._commands.lenses
         return lenses.in_file(path, self._content(path)) if path and lenses else []
 
-    def _code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        path = path_of(params.text_document.uri)
-        return actions.actions(self._content(path) or "", params) if path else []
+    def _code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
+        path, declared = path_of(params.text_document.uri), self.client_capabilities.text_document
+        offers = actions.actions(self._content(path) or "", params) if path else []
+        if declared and declared.code_action and declared.code_action.code_action_literal_support:
+            return [types.CodeAction(offer.title, command=offer) for offer in offers]
+        return offers
 
     def _content(self, path: Path) -> str | None:
         return self._buffers.texts.get(path, self._engine.content(path) if self._engine else None)

@@ -103,7 +103,9 @@ def _links(snapshot: Snapshot, spot: Spot) -> Iterator[tuple[Field, str, Rows, f
         in_source = definitions[snapshot.roles[definitions] == Role.SOURCE]
         # Source does not depend on tests, whatever names they happen to share.
         definitions = in_source if spot.document.role == Role.SOURCE or len(in_source) else definitions
-        if not 0 < len(definitions) <= MAX_DEFINITIONS:
+        if len(definitions) > MAX_DEFINITIONS:
+            continue
+        if not len(definitions := definitions[[not _is_local(snapshot, row, name) for row in definitions.tolist()]]):
             continue
         share = (NAMED if spot.name else 1.0 if name in on_lines else NEARBY) / math.sqrt(len(definitions))
         uses, _ = snapshot.postings(Field.USES, name)
@@ -112,3 +114,10 @@ def _links(snapshot: Snapshot, spot: Spot) -> Iterator[tuple[Field, str, Rows, f
             yield Field.DEFINES, name, definitions, share * DEFINITION / (1 if spot.name else commonness**2)
         if spot.name or name in defined:
             yield Field.USES, name, uses, share * USE / commonness
+
+
+def _is_local(snapshot: Snapshot, row: int, name: str) -> bool:
+    """Whether the name is defined inside a function, where no other chunk can reach it."""
+    document, number = snapshot.locate(row)
+    chunk = document.chunks[number]
+    return chunk.kind == "function" and chunk.name.rpartition(".")[2] != name

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fgt_lsp.index.roles import Role
-from fgt_lsp.index.segment import Floats, Rows
+from fgt_lsp.index.segment import Floats, Mask, Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
 from fgt_lsp.ranking.query import Query
@@ -15,7 +15,6 @@ from fgt_lsp.ranking.query import Query
 SATURATION = 1.2
 LENGTH_SHARE = 0.6
 CANDIDATES = 200  # per source of evidence
-NEAR_COSINE = 0.25  # a chunk this far below the best cosine has no support from the encoder
 FILE_CHUNKS = 3  # a file is judged by this many of its best chunks
 
 
@@ -65,7 +64,7 @@ def gather(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int =
     keyword, name, path = _relative(keyword), _relative(name), _relative(path)
     words = keyword + (name + path) / 3 + mention
     cosines = np.zeros_like(keyword) if vector is None else snapshot.cosines(vector)
-    near = np.maximum(0, 1 - (cosines.max() - cosines) / NEAR_COSINE) * (cosines > 0)
+    near = _nearness(cosines, snapshot.embedded) if vector is not None else cosines
     # Source gets candidates of its own, or tests and docs could crowd it out of a large workspace.
     is_source = snapshot.roles == Role.SOURCE
     tops = [_top(values * kept, max(CANDIDATES, limit)) for values in (words, cosines) for kept in (True, is_source)]
@@ -87,6 +86,13 @@ def gather(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int =
         "aside": (roles == Role.EXAMPLE) | (roles == Role.OTHER),
     }
     return Evidence(rows, {label: values.astype(np.float32) for label, values in signals.items()}, matched)
+
+
+def _nearness(cosines: Floats, embedded: Mask) -> Floats:
+    """0 for the median chunk and 1 for the nearest, since each embedder has its own range of cosines."""
+    if not embedded.any():
+        return cosines
+    return _relative(np.maximum(0, cosines - np.median(cosines[embedded])) * embedded)
 
 
 def _file_support(files: Rows, strength: Floats) -> Floats:

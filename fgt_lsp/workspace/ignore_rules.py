@@ -93,10 +93,12 @@ class PlainRules:
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
         # The library can only walk, so a path is ignored when a walk to its depth does not reach it.
-        pruned = ignore.overrides.OverrideBuilder(self._folder)
+        # It also spells names in UTF-8, whatever the locale.
+        folder = Path(os.fsencode(self._folder).decode(errors="surrogateescape"))
+        pruned = ignore.overrides.OverrideBuilder(folder)
         for name in TOOL_FOLDERS | VERSION_CONTROL:
             pruned.add(f"!**/{name}/*")
-        builder = ignore.WalkBuilder(self._folder).overrides(pruned.build()).require_git(False)
+        builder = ignore.WalkBuilder(folder).overrides(pruned.build()).require_git(False)
         builder.hidden(False).ignore(False).parents(False).git_global(False).git_exclude(False)
         walk = builder.max_depth(max(path.count("/") for path in paths) + 1).build()
         reached: set[str] = set()
@@ -104,7 +106,7 @@ class PlainRules:
             with suppress(ignore.Error, ignore.IOError):  # an unreadable or vanished entry; the walk goes on
                 if (entry := next(walk, None)) is None:
                     break
-                reached.add(str(entry.path()))
+                reached.add(os.fsdecode(str(entry.path()).encode(errors="surrogateescape")))
         return {path for path in paths if os.path.join(self._folder, path.replace("/", os.sep)) not in reached}
 
     def would_ignore(self, path: str) -> bool:

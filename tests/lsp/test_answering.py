@@ -55,7 +55,7 @@ async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start,
 async def test_it_serves_while_it_generates_and_stops_when_told(start):
     editor = await start(**ENDLESS)
     params = types.ExecuteCommandParams("fgt.ask", arguments=[{"question": QUESTION}])
-    asking = editor.client.protocol.send_request_async(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="long")
+    asking = asyncio.wrap_future(editor.client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="long"))
     await editor.until(lambda: len(editor.deltas) > 3)
     assert "preheat_oven" in (await editor.hover("bakery/bread.py", 5, 6)).contents.value
     assert not asking.done()
@@ -82,7 +82,7 @@ async def test_a_code_action_returns_at_once_and_opens_the_answer_later(start):
     editor = await start()
     editor.open("note.py", f"# fgt? {QUESTION}\n")
     [action] = await editor.actions("note.py", 0, 3, 0, 3)
-    assert await editor.run(action.command.command, *action.command.arguments) is None
+    assert await editor.run(action.command, *action.arguments) is None
     assert editor.client.shown_documents == []
     await editor.until(lambda: len(editor.client.shown_documents), 1)
     page = Path(to_fs_path(editor.client.shown_documents[0].uri)).read_text(encoding="utf-8")

@@ -81,7 +81,7 @@ async def test_lenses_follow_their_lines_and_go_stale(start, bakery):
     editor.open(path)
     await editor.run("fgt.search", query="sales tax")
     assert await shown() == [(0, "FGT 1/1: sales tax")]
-    assert await editor.lenses("bakery/oven.py") == [] and len(editor.refreshes) == 1
+    assert await editor.lenses("bakery/oven.py") == () and len(editor.refreshes) == 1
     editor.change(path, "import math\n\n" + text)
     assert await shown() == [(2, "FGT 1/1: sales tax")]
     editor.change(path, "\n" + text.replace("price", "cost"))
@@ -106,7 +106,7 @@ async def test_code_actions(start):
     editor.open("a.py", "x = 1  # fgt? Why one?\n/* FGT? and C? */\ny = fgt?\n# fgt?\n")
 
     async def questions(*ends):
-        return [action.command.arguments[0]["question"] for action in await editor.actions("a.py", *ends)]
+        return [action.arguments[0]["question"] for action in await editor.actions("a.py", *ends)]
 
     assert [await questions(line, 0, line, 0) for line in range(5)] == [["Why one?"], ["and C?"], [], [], []]
     assert await questions(2, 0, 3, 0) == ["Explain what this code does."]
@@ -169,7 +169,9 @@ async def test_bad_requests_get_a_sentence_and_the_server_goes_on(start):
             await editor.run(command, *arguments)
         assert (caught.value.code, caught.value.data) == (types.ErrorCodes.InvalidParams, None)
     with pytest.raises(JsonRpcException, match="params"):
+        editor.client.protocol.get_message_type = lambda method: None  # or the client would refuse to send it
         await editor.client.protocol.send_request_async(types.TEXT_DOCUMENT_HOVER, {"position": 1})
+    del editor.client.protocol.get_message_type
     assert await editor.holding("add_sales_tax") == ["bakery/till.py"]
     assert editor.messages == []
 
