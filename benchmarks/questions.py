@@ -3,14 +3,16 @@
 import argparse
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 READ_CHARS = 2048 * 3.5
 SPAN_LINES = 20  # seeing this many lines of a definition, or half of it, counts as seeing it
 HITS = 50
+MEANS = ("mean, with spans", "mean, files only")
 
 
 class Lines(NamedTuple):
@@ -68,3 +70,31 @@ def span_recall(question: Question, ranking: Sequence[Lines], sizes: Sequence[fl
     needed = [min(SPAN_LINES, (span.end - span.start + 1) / 2) for span in question.spans]
     seen = [sum(overlap(span, each) for each in read) for span in question.spans]
     return sum(have >= need for have, need in zip(seen, needed, strict=True)) / len(question.spans)
+
+
+class Score(NamedTuple):
+    files: float
+    spans: float | None
+
+
+def score(rankings: Iterable[tuple[Question, Sequence[Lines], Sequence[float]]]) -> Score:
+    """The means over one project. Each is a question, its ranking, and the sizes of the ranked chunks."""
+    files, spans = [], []
+    for question, ranking, sizes in rankings:
+        files.append(file_ndcg(question, ranking))
+        if question.spans:
+            spans.append(span_recall(question, ranking, sizes))
+    return Score(fmean(files), fmean(spans) if spans else None)
+
+
+def cells(scores: Sequence[Score]) -> list[str]:
+    """One for each project, and then `MEANS`."""
+    with_spans = [(files, spans) for files, spans in scores if spans is not None]
+    without = [files for files, spans in scores if spans is None]
+    means = [" / ".join(f"{fmean(each):.3f}" for each in zip(*with_spans, strict=True))]
+    means.append(f"{fmean(without):.3f}" if without else "")
+    return [*(f"{files:.2f}" + ("" if spans is None else f" / {spans:.2f}") for files, spans in scores), *means]
+
+
+def print_row(row: Iterable[str]) -> None:
+    print("| " + " | ".join(row) + " |", flush=True)

@@ -1,8 +1,9 @@
 """Train the default ranker's weights, and score each project with weights that were trained without it."""
 
 import json
+import random
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -15,16 +16,20 @@ from benchmarks.questions import Lines, Question
 from fgt_lsp import settings
 from fgt_lsp.events import Listener
 from fgt_lsp.index.live import LiveIndex
-from fgt_lsp.index.segment import Floats
+from fgt_lsp.index.roles import Role
+from fgt_lsp.index.segment import Floats, Mask, Rows
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.index.terms import Field
 from fgt_lsp.models.encoder import Encoder
 from fgt_lsp.ranking import default, query
 from fgt_lsp.ranking.signals import Evidence, gather
 from fgt_lsp.workspace.folder import Folder
 
-# A chunk inside a labelled definition is needed. Labels miss much, so the rest of a labelled file counts a little.
-SAME_FILE_LABEL = 0.05
-FILE_ONLY_LABEL = 0.3  # for questions that name files but no definitions
-REGULARISATION = 10.0
+RIVALS = 150  # a needed chunk is compared with this many of the best that are not
+NEEDED_CHUNKS = 5  # of one question, the best so many are compared
+ROUNDS = 2  # the weights decide which chunks are compared, so the fit is repeated
+START = {"keyword": 1, "encoder": 1, "mention": 1, "name": 0.3, "test": -0.5, "docs": -0.5, "aside": -0.5}
+NAME_QUESTIONS = 15  # per project
 MODELS = {"with_vector": True, "without_vector": False}
 
 
@@ -34,18 +39,25 @@ class Example:
     evidence: Evidence
     places: list[Lines]
     sizes: Floats
-    labels: Floats
+    needed: Mask  # inside a labelled definition
+    derived: bool
 
 
 Examples = dict[str, list[Example]]  # by project
 
 
-def label(question: Question, place: Lines) -> float:
-    if place.path not in question.files:
-        return 0.0
-    if not question.spans:
-        return FILE_ONLY_LABEL
-    return 1.0 if any(questions.overlap(span, place) for span in question.spans) else SAME_FILE_LABEL
+def name_questions(snapshot: Snapshot) -> list[Question]:
+    """Bare names, answered by their one definition. Labelled questions are prose, but people also type just a name."""
+    found = []
+    for document in sorted(snapshot.documents(), key=lambda each: each.path):
+        for chunk in document.chunks if document.role == Role.SOURCE else ():
+            name = chunk.name.rpartition(".")[2]
+            is_unique = name in chunk.defines and len(snapshot.postings(Field.DEFINES, name)[0]) == 1
+            if is_unique and len(snapshot.postings(Field.USES, name)[0]) > 1:
+                found.append(
+                    Question(name, frozenset([document.path]), (Lines(document.path, chunk.start, chunk.end),))
+                )
+    return random.Random(0).sample(found, min(NAME_QUESTIONS, len(found)))
 
 
 def collect(root: Path, asked: list[Question]) -> dict[str, list[Example]]:
@@ -64,35 +76,56 @@ def collect(root: Path, asked: list[Question]) -> dict[str, list[Example]]:
         evidence = gather(snapshot, query.parse(question.text), vector)
         located = map(snapshot.locate, evidence.rows.tolist())
         places = [Lines(each.path, each.chunks[number].start, each.chunks[number].end) for each, number in located]
-        labels = np.array([label(question, place) for place in places], np.float32)
-        return Example(question, evidence, places, snapshot.chars[evidence.rows], labels)
+        needed = np.array([any(questions.overlap(span, place) for span in question.spans) for place in places])
+        return Example(question, evidence, places, snapshot.chars[evidence.rows], needed, question not in asked)
 
-    return {model: [example(question, with_vector) for question in asked] for model, with_vector in MODELS.items()}
+    every = [*asked, *name_questions(snapshot)]
+    return {model: [example(question, with_vector) for question in every] for model, with_vector in MODELS.items()}
+
+
+def _pairs(example: Example, features: Floats, weights: Floats) -> Iterator[Floats]:
+    """Differences between what should come first and what should not: once among files, and once among chunks."""
+    order = np.argsort(-(features @ weights), kind="stable")
+    paths = np.array([place.path for place in example.places])
+    leads = order[np.sort(np.unique(paths[order], return_index=True)[1])]
+    labelled = np.isin(paths[leads], list(example.question.files))
+    files = (leads[labelled], leads[~labelled][: RIVALS // 3])
+    chunks = (order[example.needed[order]][:NEEDED_CHUNKS], order[~example.needed[order]][:RIVALS])
+    for better, worse in (files, chunks):
+        if len(better) and len(worse):
+            yield (features[better][:, None] - features[worse][None]).reshape(-1, len(weights))
 
 
 def fit(examples: list[Example], off: Collection[str]) -> dict[str, float]:
+    """Pairs give the order, with each question counting alike. A second fit scales the result to a probability."""
     names = [name for name in examples[0].evidence.signals if name not in off]
-    features = np.concatenate([np.stack([each.evidence.signals[name] for name in names], axis=1) for each in examples])
-    labels = np.concatenate([each.labels for each in examples])
-    # A soft label is a positive and a negative example that share one weight.
-    weights = np.concatenate([labels, 1 - labels])
-    kept = weights > 0
-    model = LogisticRegression(C=REGULARISATION, solver="newton-cholesky")
-    model.fit(np.tile(features, (2, 1))[kept], np.repeat([1, 0], len(labels))[kept], weights[kept])
-    values = [*model.intercept_, *model.coef_[0]]
+    features = [np.stack([each.evidence.signals[name] for name in names], axis=1) for each in examples]
+    weights = np.array([START.get(name, 0) for name in names], np.float32)
+    for _ in range(ROUNDS):
+        groups = [pairs for each, own in zip(examples, features, strict=True) for pairs in _pairs(each, own, weights)]
+        shares = np.concatenate([np.full(len(pairs), 1 / len(pairs)) for pairs in groups])
+        signs = np.resize([1, -1], len(shares))  # the classifier needs both classes
+        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+        weights = model.fit(np.concatenate(groups) * signs[:, None], signs, shares).coef_[0]
+    labelled = [
+        (own @ weights, each.needed) for each, own in zip(examples, features, strict=True) if each.question.spans
+    ]
+    scores, needed = map(np.concatenate, zip(*labelled, strict=True))
+    scale = LogisticRegression().fit(scores[:, None], needed)
+    values = [*scale.intercept_, *(weights * scale.coef_[0])]
     return {name: round(float(value), 3) for name, value in zip(["bias", *names], values, strict=True)}
 
 
-def measure(examples: list[Example], weights: dict[str, float]) -> tuple[float, float | None]:
-    files, spans = [], []
-    for each in examples:
-        scores = default.probabilities(each.evidence, np.ones(len(each.places), bool), dict.fromkeys(MODELS, weights))
-        best = np.argsort(-scores, kind="stable")[: questions.HITS]
-        ranking = [each.places[index] for index in best]
-        files.append(questions.file_ndcg(each.question, ranking))
-        if each.question.spans:
-            spans.append(questions.span_recall(each.question, ranking, each.sizes[best].tolist()))
-    return fmean(files), fmean(spans) if spans else None
+def _best(example: Example, weights: dict[str, float]) -> Rows:
+    scores = default.probabilities(example.evidence, np.ones(len(example.places), bool), dict.fromkeys(MODELS, weights))
+    return np.argsort(-scores, kind="stable")[: questions.HITS]
+
+
+def measure(examples: list[Example], weights: dict[str, float]) -> questions.Score:
+    rankings = ((each, _best(each, weights)) for each in examples if not each.derived)
+    return questions.score(
+        (each.question, [each.places[index] for index in best], each.sizes[best].tolist()) for each, best in rankings
+    )
 
 
 def _joined(examples: Examples, but: str = "") -> list[Example]:
@@ -100,16 +133,15 @@ def _joined(examples: Examples, but: str = "") -> list[Example]:
 
 
 def report(title: str, examples: Examples, off: Collection[str]) -> None:
-    scores = {project: measure(own, fit(_joined(examples, project), off)) for project, own in examples.items()}
-    with_spans = [(files, spans) for files, spans in scores.values() if spans is not None]
-    without = [files for files, spans in scores.values() if spans is None]
-    cells = [f"{files:.2f}" + ("" if spans is None else f" / {spans:.2f}") for files, spans in scores.values()]
-    means = [" / ".join(f"{fmean(each):.3f}" for each in zip(*with_spans, strict=True)), f"{fmean(without or [0]):.3f}"]
-    _row([title, *cells, *means])
-
-
-def _row(cells: Iterable[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+    weights = {project: fit(_joined(examples, project), off) for project in examples}
+    scores = [measure(own, weights[project]) for project, own in examples.items()]
+    names = [
+        each.needed[_best(each, weights[project])[0]]
+        for project, own in examples.items()
+        for each in own
+        if each.derived
+    ]
+    questions.print_row([title, *questions.cells(scores), f"{fmean(names):.2f}"])
 
 
 def main() -> None:
@@ -121,7 +153,7 @@ def main() -> None:
     collected = {name: collect(arguments.corpora / name, asked) for name, asked in projects.items()}
     examples = {model: {name: each[model] for name, each in collected.items()} for model in MODELS}
     off = {"with_vector": (), "without_vector": default.VECTOR_SIGNALS}
-    _row(["", *projects, "mean, with spans", "mean, files only"])
+    questions.print_row(["", *projects, *questions.MEANS, "a bare name's definition is first"])
     for model in MODELS:
         report(model, examples[model], off[model])
     if arguments.ablate:

@@ -28,7 +28,8 @@ def test_names_in_backticks_are_looked_up_exactly(bakery, engine_for):
     engine = engine_for(bakery)
     engine.reindex()
     text = (
-        "`preheat_oven(degrees)` in `bakery/oven.py:6`, `till.py` and `bakery.till` use `MAX_HEAT`, not `frob_widget()`, "
+        "`preheat_oven(degrees)` in `bakery/oven.py:6`, `till.py` and `bakery.till` use `MAX_HEAT`, "
+        "not `frob_widget()`, "
         "`preheatOven`, `heat_oven`, `bakery/grill.py` or `bakery.frob_widget`.\n```\nnew_name = 1\n```"
     )
     unverified = names.unverified(engine._runtime.parts.index.snapshot, text)

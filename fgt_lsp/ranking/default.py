@@ -19,8 +19,9 @@ from fgt_lsp.results import Hit
 # "with_vector" and "without_vector", each from a signal's name or "bias" to its weight. A missing signal is off.
 Weights = Mapping[str, Mapping[str, float]]
 
-VECTOR_SIGNALS = ("encoder", "nearest")
+VECTOR_SIGNALS = ("encoder",)
 SIMILAR_COSINE = 0.3  # unrelated texts stay below this under the default encoder
+_STRONG = 0.5  # a signal from here on is worth a mention
 _WORDS_SHOWN = 4
 
 
@@ -60,8 +61,13 @@ def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) ->
             if new := [word for word in dict.fromkeys(found) if word not in said][:_WORDS_SHOWN]:
                 reasons.append(f"{label} {', '.join(new)}")
                 said.update(new)
-        if signals["encoder"] >= SIMILAR_COSINE or not reasons:
-            reasons.append("similar in meaning" if signals["encoder"] >= SIMILAR_COSINE else "among the nearest")
+        signals["cosine"] = float(evidence.cosines[index])
+        if signals["cosine"] >= SIMILAR_COSINE and signals["encoder"] >= _STRONG:
+            reasons.append("similar in meaning")
+        for signal, reason in (("used", "used by the best matches"), ("using", "uses the best matches")):
+            if signals[signal] >= _STRONG or (signals[signal] and not reasons):
+                reasons.append(reason)
+        reasons = reasons or ["among the nearest"]
         if document.role == Role.TEST:
             reasons.append("a test")
         results.append(hit_of(document, number, scores[index], signals, "; ".join(reasons)))

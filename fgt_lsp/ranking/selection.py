@@ -34,6 +34,6 @@ def selected_count(hits: Sequence[Hit], intent: str, settings: Settings, tokens:
 
 def is_found(snapshot: Snapshot, query: Query, hits: Sequence[Hit]) -> bool:
     """False only when no telling word of the question occurs anywhere, and nothing is near it in meaning."""
-    if any(hit.signals.get("encoder", 0) >= SIMILAR_COSINE for hit in hits):
+    if any(hit.signals.get("cosine", 0) >= SIMILAR_COSINE for hit in hits):
         return True
     return any(len(snapshot.postings(field, stem)[0]) for stem in query.stems for field in (Field.BODY, Field.PATH))

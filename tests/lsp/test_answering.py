@@ -55,7 +55,9 @@ async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start,
 async def test_it_serves_while_it_generates_and_stops_when_told(start):
     editor = await start(**ENDLESS)
     params = types.ExecuteCommandParams("fgt.ask", arguments=[{"question": QUESTION}])
-    asking = asyncio.wrap_future(editor.client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="long"))
+    asking = asyncio.wrap_future(
+        editor.client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="long")
+    )
     await editor.until(lambda: len(editor.deltas) > 3)
     assert "preheat_oven" in (await editor.hover("bakery/bread.py", 5, 6)).contents.value
     assert not asking.done()

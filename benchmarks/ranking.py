@@ -1,0 +1,58 @@
+"""The quality and time of search through the public API, beside plain BM25 over the same chunks, in one run."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from benchmarks import questions
+from benchmarks.questions import Lines, Question
+from fgt_lsp import Engine, Hit, settings
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.ranking import query, signals
+from fgt_lsp.ranking.ranked import best_first, hit_of
+
+
+def _bm25(snapshot: Snapshot, text: str) -> list[Hit]:
+    evidence = signals.gather(snapshot, query.parse(text), None)
+    best = best_first(snapshot, evidence.rows, evidence.signals["keyword"], questions.HITS)
+    return [hit_of(*snapshot.locate(int(evidence.rows[index])), 0, {}, "") for index in best]
+
+
+def _score(asked: list[Question], search: Callable[[str], list[Hit]]) -> tuple[questions.Score, float]:
+    """With the median milliseconds of a search."""
+    rankings, times = [], []
+    for question in asked:
+        started = time.perf_counter()
+        hits = search(question.text)
+        times.append(1000 * (time.perf_counter() - started))
+        places = [Lines(hit.path, hit.start, hit.end) for hit in hits]
+        rankings.append((question, places, [len(hit.text) for hit in hits]))
+    return questions.score(rankings), median(times)
+
+
+def _project(root: Path, asked: list[Question], given: dict[str, object]) -> list[tuple[questions.Score, float]]:
+    with Engine(root, given, watch=False) as engine:
+        engine.reindex()
+        snapshot = engine._runtime.parts.index.snapshot
+        ours = _score(asked, lambda text: engine.search(text, questions.HITS).hits)
+        return [ours, _score(asked, lambda text: _bm25(snapshot, text))]
+
+
+def main() -> None:
+    parser = questions.parser(__doc__)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; repeatable")
+    arguments = parser.parse_args()
+    given = {name: settings.parse_value(text) for name, _, text in (each.partition("=") for each in arguments.set)}
+    projects = questions.read_projects(arguments)
+    ours, peer = zip(
+        *(_project(arguments.corpora / name, asked, given) for name, asked in projects.items()), strict=True
+    )
+    questions.print_row(["", *projects, *questions.MEANS])
+    questions.print_row(["fgt", *questions.cells([score for score, _ in ours])])
+    questions.print_row(["BM25", *questions.cells([score for score, _ in peer])])
+    questions.print_row(["fgt, ms a search", *(f"{milliseconds:.0f}" for _, milliseconds in ours), "", ""])
+
+
+if __name__ == "__main__":
+    main()
