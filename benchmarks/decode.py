@@ -24,8 +24,8 @@ FOCUS = 0.15
 LOSS_TOKENS = 512
 
 
-class _Clock(transformers.generation.BaseStreamer):
-    """When each token left `generate`. The first call hands over the prompt."""
+class _Clock:
+    """A streamer that notes when each token left `generate`. The first call hands over the prompt."""
 
     def __init__(self) -> None:
         self.times: list[float] = []

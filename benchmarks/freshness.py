@@ -30,7 +30,8 @@ async def _until(client: LanguageClient, word: str, present: bool, started: floa
 
 async def _round(client: LanguageClient, edited: Path, number: int) -> dict[str, float]:
     original, new = edited.read_text(encoding="utf-8"), edited.with_name(f"fresh_{number}.py")
-    created, saved, typed = (f"{word}{number}x" for word in ("quokka", "wombat", "numbat"))
+    # Unique, so that no earlier run has left their chunks in the store.
+    created, saved, typed = (f"{word}{number}x{time.time_ns()}" for word in ("quokka", "wombat", "numbat"))
     times = {}
     started = time.perf_counter()
     new.write_text(f"def {created}(): pass\n")

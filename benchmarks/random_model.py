@@ -8,7 +8,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 _LAYOUT = {"num_hidden_layers": 28, "max_position_embeddings": 32_768}
-SHAPES = {
+SHAPES: dict[str, dict[str, Any]] = {
     # The layers and grouped queries of the real ones. Weights this large make attention far from uniform.
     "tiny": {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 4, "num_key_value_heads": 2}
     | {"vocab_size": 320, "initializer_range": 0.1},

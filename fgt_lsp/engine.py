@@ -74,8 +74,9 @@ class Engine:
         """The chunks that bear on `query`, best first."""
         query, limit, cancel = _question(query), _limit(limit), cancel or threading.Event()
         parts, snapshot, complete = self._read(self._search_patience, cancel)
-        searcher = _searcher(parts, query, intent_of(query), cancel)
-        hits, found = searcher.search(snapshot, limit)
+        with parts.index.quiet():
+            searcher = _searcher(parts, query, intent_of(query), cancel)
+            hits, found = searcher.search(snapshot, limit)
         selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts))
         return Search(hits, selected, searcher.intent, found, complete)
 
@@ -139,7 +140,7 @@ class Engine:
         parts = self._runtime.parts
         state, message = parts.index.state()
         snapshot = parts.index.snapshot
-        left_out = sorted(parts.index.left_out().items())
+        left_out = sorted(parts.index.left_out().items(), key=lambda each: each[0].path)
         skipped = [Skipped(well_formed(key.path), reason) for key, reason in left_out if reason != policy.IGNORED]
         counts = (snapshot.file_count, snapshot.chunk_count, snapshot.embedded_count)
         return Status(state, *counts, skipped, parts.model.status, message)

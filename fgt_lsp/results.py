@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, Literal
 
 Kind = Literal["function", "class", "module", "section", "block"]
@@ -28,6 +29,7 @@ class _Result:
         return {_camel(each.name): _plain(getattr(self, each.name)) for each in fields(self)}
 
 
+@cache
 def _camel(name: str) -> str:
     return re.sub("_(.)", lambda match: match[1].upper(), name)
 

@@ -1,5 +1,6 @@
 """The parts that the folders and settings call for, kept in step with them: index, embedder and model."""
 
+import gc
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,11 @@ from fgt_lsp.models.encoder import Embedder, Encoder, Probe
 from fgt_lsp.models.local import LocalModel, ModelChoice
 from fgt_lsp.settings import Settings
 from fgt_lsp.workspace.folder import Folder
+
+
+def collect_garbage_rarely() -> None:
+    """For our own programs. An index is millions of objects without cycles, and each full pass over them stalls."""
+    gc.set_threshold(100_000, 50, 100)
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,9 @@ def run(argv: Sequence[str]) -> int:
 
         # Only now, so that --help and a wrong call are quick.
         from fgt_lsp.cli import commands
-        from fgt_lsp.runtime import Configuration
+        from fgt_lsp.runtime import Configuration, collect_garbage_rarely
 
+        collect_garbage_rarely()
         configuration = Configuration.read(_roots(arguments.root), _given(arguments.set), "--set")
         status = commands.run(arguments, configuration)
         sys.stdout.flush()

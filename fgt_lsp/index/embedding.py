@@ -128,7 +128,7 @@ class Embedding:
         try:
             for key, chunks in wanted.items():
                 with current.condition:
-                    current.condition.wait_for(lambda: current.closed.is_set() or not self._requests)
+                    current.condition.wait_for(lambda: current.closed.is_set() or not self._is_in_the_way())
                 check(current.closed)
                 if not any(_is_current(current.snapshot, document) for document, _ in chunks):
                     outdated.append(key)
@@ -142,6 +142,9 @@ class Embedding:
         self._publish(vectors, wanted)
         for key in outdated:
             del wanted[key]
+
+    def _is_in_the_way(self) -> bool:
+        return bool(self._requests or self._updater.pending)
 
     def _publish(self, vectors: dict[bytes, Floats], wanted: dict[bytes, _Chunks]) -> None:
         if placed := {chunk: vector for key, vector in vectors.items() for chunk in wanted.pop(key)}:
