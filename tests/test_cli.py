@@ -126,6 +126,13 @@ def test_accents_survive_the_c_locale(root):
     assert all(words in shown for words in ("# crème brûlée", "# piña colada", "thé.py:1"))
 
 
+@pytest.mark.parametrize("flags", [(), ("--set", "exclude=['thé.py']")])
+def test_patterns_with_accents_match_in_the_c_locale(root, flags):
+    write(root, {"thé.py": "x", "café.py": "x", ".fgt.toml": "" if flags else "exclude = ['thé.py']"})
+    listed = fgt("index", "--list", *flags, cwd=root, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").stdout
+    assert "skip  thé.py" in listed and "read  café.py" in listed
+
+
 def test_index_and_its_list(bakery, cache):
     write(bakery, {".gitignore": "out/\n", "out/a.py": "x", ".env": "A=1"})
     listed = fgt("index", "--list", cwd=bakery).stdout.splitlines()

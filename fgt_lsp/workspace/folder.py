@@ -14,6 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from fgt_lsp.errors import brief
 from fgt_lsp.settings import Settings
+from fgt_lsp.text import well_formed
 from fgt_lsp.workspace import policy
 from fgt_lsp.workspace.ignore_rules import Rules, rules_for
 
@@ -45,8 +46,8 @@ class Folder:
         self.root = root
         self.real_root = root.resolve()
         self._settings = settings
-        self._include = GitIgnoreSpec.from_lines(settings.include)
-        self._exclude = GitIgnoreSpec.from_lines(settings.exclude)
+        self._include = GitIgnoreSpec.from_lines(map(well_formed, settings.include))
+        self._exclude = GitIgnoreSpec.from_lines(map(well_formed, settings.exclude))
         inner = (each.resolve() for each in elsewhere)
         self._elsewhere = {relative for each in inner if (relative := self.relative(each))}
         self._rules: dict[str, tuple[str, Rules]] = {}
@@ -123,7 +124,7 @@ class Folder:
         return self._reason(Entry(path, False), ignored) is None
 
     def user_includes(self, path: str) -> bool:
-        return self._settings.include_trusted and self._include.match_file(path)
+        return self._settings.include_trusted and self._include.match_file(well_formed(path))
 
     def _is_ours(self, path: str) -> bool:
         return path.rpartition("/")[2] not in policy.VERSION_CONTROL and path not in self._elsewhere
@@ -138,9 +139,10 @@ class Folder:
 
     def _reason(self, entry: Entry, ignored: set[str]) -> str | None:
         path = entry.path + "/" if entry.is_directory else entry.path
-        if self._exclude.match_file(path) and not (entry.is_directory and self._exception_below(entry.path)):
+        spelled = well_formed(path)  # as a pattern spells it, whatever the locale
+        if self._exclude.match_file(spelled) and not (entry.is_directory and self._exception_below(spelled[:-1])):
             return policy.EXCLUDED
-        included = self._include.match_file(path) or (entry.is_directory and self._included_below(entry.path))
+        included = self._include.match_file(spelled) or (entry.is_directory and self._included_below(spelled[:-1]))
         if included and self._settings.include_trusted:
             return None
         if entry.path in ignored:
@@ -168,7 +170,7 @@ def unreadable(error: OSError) -> str:
 
 def _leads_into(pattern: str, directory: str) -> bool:
     """Whether `pattern` spells a path through `directory`. As in git, a bare name opens no closed directory."""
-    steps = pattern.strip("/").split("/")[:-1]
+    steps = well_formed(pattern).strip("/").split("/")[:-1]
     for step, name in zip([*steps, None], directory.split("/"), strict=False):
         if step == "**":
             return True
