@@ -11,6 +11,7 @@ from fgt_lsp import settings
 from fgt_lsp.errors import FgtError, UsageError
 from fgt_lsp.events import Listener
 from fgt_lsp.index.live import LiveIndex
+from fgt_lsp.models import hub
 from fgt_lsp.models.encoder import Embedder, Encoder, Probe
 from fgt_lsp.models.local import LocalModel, ModelChoice
 from fgt_lsp.settings import Settings
@@ -26,13 +27,14 @@ def collect_garbage_rarely() -> None:
 class Configuration:
     """The first folder's `settings` apply to all, but each has its own `include` and `exclude`.
 
-    What `errors` and `warnings` name is left out of it.
+    What `errors` and `warnings` name is left out of it. If it is `unattended`, nobody can agree to a large download.
     """
 
     settings: Settings
     folders: list[Folder] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    unattended: bool = False
 
     @classmethod
     def read(cls, roots: Sequence[Path], given: Mapping[str, object], source: str) -> "Configuration":
@@ -60,7 +62,9 @@ class Configuration:
 
     @property
     def model(self) -> ModelChoice:
-        return ModelChoice(self.settings.model, self.settings.device, self.settings.precision, self.settings.download)
+        chosen = self.settings
+        download = hub.UNATTENDED if self.unattended and chosen.download == "ask" else chosen.download
+        return ModelChoice(chosen.model, chosen.device, chosen.precision, download)
 
     @property
     def embedder(self) -> object:

@@ -60,7 +60,7 @@ def eventually(look, expected=True):
     deadline = time.monotonic() + PATIENCE
     while (seen := look()) != expected and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert seen == expected
+    assert seen == expected, f"{seen!r} never became {expected!r}"
 
 
 def paths(search):

@@ -31,6 +31,11 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
     with Reporter(needs_vectors=arguments.command == "index") as reporter:
         for warning in configuration.warnings:
             reporter.notice(warning)
+        if arguments.command == "mcp":
+            from fgt_lsp.mcp import server
+
+            server.serve(configuration, reporter)
+            return 0
         if arguments.command == "index" and arguments.list:
             from fgt_lsp.cli import listing
 

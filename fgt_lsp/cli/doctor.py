@@ -6,9 +6,11 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from fgt_lsp import install
 from fgt_lsp.errors import FgtError, brief
 from fgt_lsp.events import Listener, size_in_words
 from fgt_lsp.models import hub, local
@@ -94,13 +96,14 @@ def _device_and_model(configuration: Configuration) -> Iterator[Check]:
         hardware = local.inspect_hardware(chosen.device)
     except FgtError as error:
         yield Check("device", "problem", str(error))
+        if chosen.device != "auto" and (idle := install.find_gpu()):
+            yield _idle(idle)
         return
     facts = f"{hardware['device']} ({hardware['description']}), {size_in_words(hardware['free_bytes'])} of memory free"
-    if hardware["device"] == "cpu" and chosen.device == "auto" and shutil.which("nvidia-smi"):
-        advice = "if this machine has an NVIDIA GPU, install a CUDA build of torch (pytorch.org/get-started)"
-        yield Check("device", "note", f"{facts}; NVIDIA's driver tools are here, but torch finds no GPU; {advice}.")
-    else:
-        yield Check("device", "ok", f"{facts}.")
+    idle = install.find_gpu() if hardware["device"] == "cpu" and chosen.device == "auto" else None
+    yield Check("device", "ok", f"{facts}.")
+    if idle:
+        yield _idle(idle)
     names = local.candidates(chosen.model, hardware)
     model = local.LocalModel(configuration.model, chosen.unload_after, Listener())
     try:
@@ -115,6 +118,16 @@ def _device_and_model(configuration: Configuration) -> Iterator[Check]:
         yield Check("model", "problem", str(error))
     finally:
         model.close()
+
+
+def _idle(gpu: install.Gpu) -> Check:
+    if gpu.maker == "Apple":
+        return Check("gpu", "problem", "torch cannot use this Mac's GPU; update macOS, and use an arm64 Python.")
+    channel = install.build_for(sys.platform, gpu).channel or "cu130"
+    pin = f"torch=={version('torch').partition('+')[0]}"
+    command = f'"{sys.executable}" -m pip install --force-reinstall {pin} --index-url {install.TORCH_INDEX}/{channel}'
+    advice = f"run `{command}`, and update the driver if that is not enough"
+    return Check("gpu", "problem", f"torch cannot use your {gpu.name}, so answers are slow; {advice}.")
 
 
 def _missing(key: str, name: str, chosen: Settings, occasion: str) -> Check:

@@ -67,4 +67,5 @@ def build() -> argparse.ArgumentParser:
     index = command("index", "bring the index fully up to date, embeddings too")
     index.add_argument("--list", action="store_true", help="only show which files would be read or skipped, and why")
     command("doctor", "check the device, models, cache and watch limits")
+    command("mcp", "serve search, related and ask to a coding agent, over MCP on standard input and output")
     return parser

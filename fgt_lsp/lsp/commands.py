@@ -18,9 +18,9 @@ from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.lenses import SHOW, Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
-from fgt_lsp.lsp.threads import in_thread
 from fgt_lsp.results import Answer, Hit
 from fgt_lsp.text import shortened
+from fgt_lsp.threads import in_thread
 
 ANSWER_DELTA = "fgt/answerDelta"
 FIELDS = {

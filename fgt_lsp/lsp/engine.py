@@ -4,7 +4,8 @@ import threading
 from pathlib import Path
 
 from fgt_lsp.engine import Engine, Patience
-from fgt_lsp.ranking import related
+from fgt_lsp.ranking.glance import glance
+from fgt_lsp.ranking.related import Spot
 from fgt_lsp.results import Hit
 from fgt_lsp.runtime import Configuration
 from fgt_lsp.settings import Settings
@@ -35,10 +36,10 @@ class EditorEngine(Engine):
         found = (key := index.key_for(path)) and index.snapshot.find(key)
         return found[0].content if found else None
 
-    def around(self, path: Path, line: int, name: str, limit: int, cancel: threading.Event) -> list[Hit]:
+    def around(self, path: Path, line: int, name: str, cancel: threading.Event) -> list[Hit]:
         """Code in other files that is related to a name on a line. It never needs a model."""
         index = self._runtime.parts.index
         index.await_edits(EDIT_SECONDS, cancel)
         snapshot = index.snapshot
         found = (key := index.key_for(path)) and snapshot.find(key)
-        return related.related(snapshot, related.Spot(*found, line, line, name), limit) if found else []
+        return glance(snapshot, Spot(*found, line, line, name)) if found else []

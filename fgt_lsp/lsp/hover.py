@@ -5,13 +5,14 @@ from lsprotocol import types
 from fgt_lsp.answering import markup
 from fgt_lsp.lsp.buffers import Buffers, path_of
 from fgt_lsp.lsp.engine import EditorEngine
-from fgt_lsp.lsp.threads import in_thread
-from fgt_lsp.text import IDENTIFIER
+from fgt_lsp.results import Hit
+from fgt_lsp.text import IDENTIFIER, one_line
+from fgt_lsp.threads import in_thread
 
-PLACES = 5
 
-
-async def hover(engine: EditorEngine, buffers: Buffers, params: types.HoverParams) -> types.Hover | None:
+async def hover(
+    engine: EditorEngine, buffers: Buffers, params: types.HoverParams, *, plain: bool
+) -> types.Hover | None:
     path, row = path_of(params.text_document.uri), params.position.line
     if path is None or not engine.settings.hover:
         return None
@@ -21,9 +22,18 @@ async def hover(engine: EditorEngine, buffers: Buffers, params: types.HoverParam
     word = next((word for word in IDENTIFIER.finditer(line) if word.start() <= column <= word.end()), None)
     if word is None:
         return None
-    hits = await in_thread(lambda cancel: engine.around(path, row + 1, word[0], PLACES, cancel))
+    hits = await in_thread(lambda cancel: engine.around(path, row + 1, word[0], cancel))
     if not hits:
         return None
-    text = "\n".join([f"Related to {markup.code(word[0])} (FGT):", "", *(f"- {markup.source(hit)}" for hit in hits)])
     start, end = (types.Position(row, buffers.units(line[:offset])) for offset in word.span())
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), types.Range(start, end))
+    return types.Hover((_plain if plain else _markdown)(word[0], hits), types.Range(start, end))
+
+
+def _markdown(name: str, hits: list[Hit]) -> types.MarkupContent:
+    rows = [f"Related to {markup.code(name)} (FGT):", "", *(f"- {markup.source(hit)}" for hit in hits)]
+    return types.MarkupContent(types.MarkupKind.Markdown, "\n".join(rows))
+
+
+def _plain(name: str, hits: list[Hit]) -> types.MarkupContent:
+    rows = [f"Related to {name} (FGT):", *(one_line(f"{hit.path}:{hit.start}  {hit.why}") for hit in hits)]
+    return types.MarkupContent(types.MarkupKind.PlainText, "\n".join(rows))

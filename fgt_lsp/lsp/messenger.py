@@ -65,8 +65,7 @@ class Messenger(Listener):
         return self.spawn(tolerant())
 
     def notice(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
-        # VS Code makes links of "[text](target)" in a message, and a file's name can spell that.
-        self.later(self._server.window_show_message, types.ShowMessageParams(kind, message.replace("](", "] (")))
+        self.later(self._server.window_show_message, types.ShowMessageParams(kind, _unlinked(message)))
 
     def settings_changed(self) -> None:
         self.later(self._on_settings)
@@ -118,7 +117,8 @@ class Messenger(Listener):
             await bar.create_async(token)
         except JsonRpcException:
             return
-        bar.begin(token, types.WorkDoneProgressBegin(work.latest.title, percentage=0 if work.latest.total else None))
+        title = _unlinked(work.latest.title)
+        bar.begin(token, types.WorkDoneProgressBegin(title, percentage=0 if work.latest.total else None))
         while not (now := work.latest).finished:
             work.changed.clear()
             if now.total:
@@ -129,3 +129,8 @@ class Messenger(Listener):
             await work.changed.wait()
         bar.end(token, types.WorkDoneProgressEnd())
         bar.tokens.pop(token, None)
+
+
+def _unlinked(text: str) -> str:
+    """VS Code makes links of "[text](target)" in a notice, and a file's name or a comment can spell that."""
+    return text.replace("](", "] (")

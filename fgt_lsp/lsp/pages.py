@@ -10,6 +10,10 @@ from pathlib import Path
 from fgt_lsp.engine import REMEMBERED_ANSWERS
 from fgt_lsp.errors import FgtError, UsageError, brief
 
+# Vim and Emacs take settings, and with them commands, from a file that has these near its start or end.
+_EDITOR_SETTINGS = re.compile(r"\b(?:vim?[<=>]?\d*|ex|local variables)(?=:)|-(?=\*-)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
 
 class Pages:
     """A page is written only when it is shown, into a private folder that goes when the server does."""
@@ -22,7 +26,7 @@ class Pages:
     def keep(self, id: str, title: str, text: str) -> None:
         words = "-".join(re.findall(r"[a-z0-9]+", title.lower())[:5])[:40]
         self._texts.pop(id, None)
-        self._texts[id] = f"fgt-{next(self._numbers)}-{words}.md", text
+        self._texts[id] = f"fgt-{next(self._numbers)}-{words}.md", _EDITOR_SETTINGS.sub(rf"\g<0>{_WORD_JOINER}", text)
         if len(self._texts) > REMEMBERED_ANSWERS:
             self._texts.popitem(last=False)
 

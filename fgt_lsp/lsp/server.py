@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,14 +19,15 @@ from fgt_lsp.lsp.buffers import Buffers, path_of
 from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.protocol import Protocol, Refusal
-from fgt_lsp.lsp.threads import in_thread
 from fgt_lsp.results import Status
 from fgt_lsp.runtime import Configuration
+from fgt_lsp.threads import in_thread
 
 log = logging.getLogger(__name__)
 
 SECTION = "fgt"
 SETTINGS_SECONDS = 5  # how long the start waits for the editor's settings
+HOVER_SECONDS = 1
 EDITOR_SECONDS = 2  # how often we look whether the editor is still there
 
 
@@ -196,8 +198,15 @@ class Server(LanguageServer):
             raise Refusal(FgtError(f"{params.command} failed ({brief(error)}); see the server's log.")) from None
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
-        engine, _ = await self._ready()
-        return await hover.hover(engine, self._buffers, params)
+        # Editors show no hover until all their servers have answered, so ours never waits long for anything.
+        declared = self.client_capabilities.text_document
+        formats = declared and declared.hover and declared.hover.content_format
+        plain = bool(formats and formats[0] == types.MarkupKind.PlainText)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HOVER_SECONDS):
+                engine, _ = await self._ready()
+                return await hover.hover(engine, self._buffers, params, plain=plain)
+        return None
 
     def _code_lens(self, params: types.CodeLensParams) -> list[types.CodeLens]:
         path, lenses = path_of(params.text_document.uri), self._commands and self._commands.lenses

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from fgt_lsp.errors import Cancelled, FgtError, UsageError, brief
-from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, working
+from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, size_in_words, working
 
 log = logging.getLogger(__name__)
 
 HUB_SECONDS = 10
+UNATTENDED = "unattended"  # the policy "ask", where there is nobody to ask
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 POOLING_FILE = "1_Pooling/config.json"
 _SHARD_LIST = "model.safetensors.index.json"
@@ -33,9 +34,10 @@ class Unknown(Refused, UsageError):
 
 @dataclass(frozen=True)
 class Layout:
-    """The files of one kind of model. `key` is the setting that names it."""
+    """The files of one kind of model. `key` is the setting that names it, and `retry` what fetches it."""
 
     key: str
+    retry: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
     weights: Callable[[Collection[str]], list[str]]  # picks them from the names of all files
@@ -50,6 +52,7 @@ def _safetensors(names: Collection[str]) -> list[str]:
 
 DECODER = Layout(
     "model",
+    "ask again",
     ("config.json", "tokenizer.json"),
     ("tokenizer_config.json", "special_tokens_map.json", "generation_config.json", "chat_template.jinja", _SHARD_LIST),
     _safetensors,
@@ -57,6 +60,7 @@ DECODER = Layout(
 )
 ENCODER = Layout(
     "embedder",
+    "reindex",
     ("tokenizer.json",),
     ("config.json", POOLING_FILE),
     lambda names: [name for name in ONNX_FILES if name in names][:1],
@@ -136,6 +140,11 @@ def download(name: str, layout: Layout, policy: str, listener: Listener, cancel:
     """Fetch a model into the hub's cache, if `policy` and the user allow it."""
     if policy == "never":
         raise FgtError(f"{name} is not on this machine and `download` is never; set it to ask, or name another model.")
+    if policy == UNATTENDED:
+        raise FgtError(
+            f"{name} is not on this machine, and nobody here can agree to its download; "
+            'run `fgt ask` once in a terminal, or set `download` to "always".'
+        )
     outcome: Future[Path] = Future()
 
     def run() -> None:
@@ -166,7 +175,10 @@ def _download(name: str, layout: Layout, policy: str, listener: Listener, cancel
     files = [each for each in (*layout.required, *layout.optional, *weights) if each in sizes]
     total = sum(sizes[each] for each in files)
     if policy == "ask" and not listener.allow_download(name, total):
-        raise FgtError(f"{name} was not downloaded; allow the download, or set `{layout.key}` to a model that is here.")
+        raise FgtError(
+            f"{name} ({size_in_words(total)}) was not downloaded; {layout.retry} and allow it, "
+            'or set `download` to "always".'
+        )
     done = 0
     with working(listener, Progress(f"Downloading {name}", "bytes", total=total)) as report:
 

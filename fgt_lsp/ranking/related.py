@@ -1,6 +1,7 @@
 """Code that is related to a place: what defines its names, what uses the names it defines, and what is like it."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -77,11 +78,20 @@ def related(snapshot: Snapshot, spot: Spot, limit: int) -> list[Hit]:
     for index in best_first(snapshot, rows, scores, limit):
         row = int(rows[index])
         document, number = snapshot.locate(row)
-        strongest = sorted(reasons[row], key=lambda each: (-each[0], each[2]))[:2]
-        verbs = {Field.DEFINES: "defines", Field.USES: _USE_VERBS.get(document.role, "uses")}
-        why = "; ".join(f"{verbs[field]} {name}" for _, field, name in strongest) or "similar code"
+        strongest = sorted(reasons[row], key=lambda each: (-each[0], each[2]))[: 1 if spot.name else 2]
+        text = document.text_of(number)
+        clauses = (
+            f"{_verb(field, name, document.role, text)} {'it' if spot.name else name}" for _, field, name in strongest
+        )
+        why = "; ".join(clauses) or "similar code"
         results.append(hit_of(document, number, scores[index], {"links": links[row], "encoder": cosines[row]}, why))
     return results
+
+
+def _verb(field: Field, name: str, role: Role, text: str) -> str:
+    if field == Field.DEFINES:
+        return "defines"
+    return _USE_VERBS.get(role) or ("calls" if re.search(rf"(?<![\w$]){re.escape(name)}\(", text) else "uses")
 
 
 def _cosines(snapshot: Snapshot, rows: list[int]) -> Floats:

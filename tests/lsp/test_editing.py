@@ -48,8 +48,8 @@ async def test_hover_lists_other_files_or_stays_silent(start):
     editor = await start()
     await editor.run("fgt.reindex")
     lines = (await editor.hover("bakery/oven.py", 5, 6)).contents.value.split("\n")
-    assert lines[2] == f"- [bakery/bread.py:1]({editor.uri('bakery/bread.py')}#L1-L7): uses preheat_oven"
-    assert [line.rpartition(": ")[2] for line in lines[3:]] == ["tests preheat_oven", "documents preheat_oven"]
+    assert lines[2] == f"- [bakery/bread.py:6]({editor.uri('bakery/bread.py')}#L6): calls it"
+    assert [line.rpartition(": ")[2] for line in lines[3:]] == ["tests it", "documents it"]
     for place in (("bakery/oven.py", 5, 20), ("bakery/oven.py", 1, 0), ("bakery/oven.py", 99, 0), ("none.py", 0, 0)):
         assert await editor.hover(*place) is None
     editor.configure(hover=False)
@@ -66,7 +66,7 @@ async def test_positions_follow_the_negotiated_encoding(start, bakery, encoding,
     editor.open("tag.py", '# \f \u2028\r\ntag = "🐙🦀🐚"; dive(tag)')
     editor.change("tag.py", "x", at=(1, insert))
     hover = await editor.hover("tag.py", 1, word)
-    assert "defines dive" in hover.contents.value
+    assert "defines it" in hover.contents.value
     assert (hover.range.start.character, hover.range.end.character) == (word, word + 4)
     assert await editor.holding('tag = "🐙x🦀🐚"; dive(tag)') == ["tag.py"]
 

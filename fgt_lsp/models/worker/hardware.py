@@ -18,12 +18,24 @@ _CGROUPS = (
 
 
 def choose_device(wanted: str) -> str:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":
-        return next(device for device, is_present in present.items() if is_present)
-    if not present[wanted]:
+        return next(device for device in ("cuda", "mps", "cpu") if _works(device))
+    if not _works(wanted):
         raise UsageError(f"torch {torch.__version__} finds no {wanted} device here; set `device` to auto.")
     return wanted
+
+
+def _works(device: str) -> bool:
+    if device != "cuda":
+        return device == "cpu" or torch.backends.mps.is_available()
+    if not torch.cuda.is_available():
+        return False
+    try:  # a card that this build has no kernels for counts as available too
+        return bool(torch.ones(1, device=device).sum())
+    except torch.OutOfMemoryError:
+        return True
+    except RuntimeError:
+        return False
 
 
 def inspect(device: str) -> Hardware:

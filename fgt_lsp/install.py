@@ -1,0 +1,194 @@
+"""Install fgt-lsp into an environment of its own, with the build of torch that can use this machine's GPU.
+
+The checkout's scripts and both editor clients run this file before anything is installed, so it imports the standard
+library only, and nothing from this package.
+"""
+
+from __future__ import annotations  # so that an old Python gets as far as being told so
+
+import argparse
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import urllib.request
+import venv
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+TORCH_INDEX = "https://download.pytorch.org/whl"
+PROBE_SECONDS = 10
+MIN_AMD_BYTES = 6 * 10**9  # less is a processor's built-in graphics, which ROCm mostly cannot use
+MIN_CUDA_13_CAPABILITY = 7.5  # the CUDA 13 builds leave out older cards
+MAX_CUDA_12_CAPABILITY = 9.0  # and the CUDA 12.6 builds leave out newer ones
+
+
+class Gpu(NamedTuple):
+    """`cuda` is the newest major version that the driver runs, and `capability` is the card's; 0 if unknown."""
+
+    maker: str
+    name: str
+    cuda: int = 0
+    capability: float = 0
+
+
+class Build(NamedTuple):
+    """`channel` is a folder of PyTorch's index, or "" for pip's own. Sizes are rough, in GB, for all packages."""
+
+    purpose: str
+    channel: str
+    download: float
+    disk: float
+
+
+def find_gpu() -> Gpu | None:
+    """What the system knows of, whether or not torch can use it."""
+    if sys.platform == "darwin":
+        is_apple = _output("sysctl", "-n", "hw.optional.arm64").strip() == "1"  # also true under Rosetta
+        return Gpu("Apple", "Apple silicon") if is_apple else None
+    if cards := re.findall(r"^GPU \d+: (.+?) \(UUID", _output("nvidia-smi", "-L"), re.MULTILINE):
+        cuda = re.search(r"CUDA (?:\w+ )?Version *: *(\d+)", _output("nvidia-smi"))
+        capability = re.match(r"\d+\.\d+", _output("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"))
+        return Gpu("NVIDIA", cards[0], int(cuda[1]) if cuda else 0, float(capability[0]) if capability else 0)
+    with suppress(OSError, ValueError):
+        memories = Path("/sys/class/drm").glob("card*/device/mem_info_vram_total")
+        if os.path.exists("/dev/kfd") and any(int(each.read_text()) >= MIN_AMD_BYTES for each in memories):
+            return Gpu("AMD", "AMD graphics card")
+    return None
+
+
+def build_for(system: str, gpu: Gpu | None) -> Build:
+    """PyPI's torch is for CUDA 13 on Linux, for the CPU alone on Windows, and for both CPU and GPU on macOS."""
+    if system == "darwin":
+        return plain_build(system)
+    if gpu and gpu.maker == "AMD":
+        return Build(f"your {gpu.name} (ROCm)", "rocm7.2", 6, 15)
+    if gpu:
+        is_old = 0 < gpu.cuda < 13 or 0 < gpu.capability < MIN_CUDA_13_CAPABILITY
+        if is_old and gpu.capability <= MAX_CUDA_12_CAPABILITY:
+            return Build(f"your {gpu.name} (CUDA 12)", "cu126", 3.5, 7)
+        return Build(f"your {gpu.name} (CUDA 13)", "cu130" if system == "win32" else "", 3, 6)
+    return plain_build(system) if system == "win32" else Build("the CPU", "cpu", 0.4, 1.5)
+
+
+def plain_build(system: str) -> Build:
+    if system == "linux":
+        return Build("the CPU or CUDA 13", "", 3, 6)
+    return Build("Apple silicon" if system == "darwin" else "the CPU", "", 0.3, 1.5)
+
+
+def _choose(index: str) -> tuple[Build, str]:
+    """The best build that can be had, and a warning if that leaves the GPU idle."""
+    gpu = find_gpu()
+    build = build_for(sys.platform, gpu)
+    # A mirror says that this machine should not fetch from elsewhere, and any build runs on the CPU.
+    has_mirror = re.search(
+        r"\.(index-url|find-links|no-index)=", _output(sys.executable, "-Im", "pip", "config", "list")
+    )
+    if not gpu and has_mirror and index == TORCH_INDEX:
+        return plain_build(sys.platform), ""
+    if not build.channel or _answers(f"{index}/{build.channel}/torch/"):
+        return build, ""
+    warning = f" {index} does not answer, so your {gpu.name} may stay idle; `fgt doctor` will tell." if gpu else ""
+    return plain_build(sys.platform), warning
+
+
+def _answers(url: str) -> bool:
+    with suppress(OSError), urllib.request.urlopen(url, timeout=PROBE_SECONDS):
+        return True
+    return False
+
+
+def _output(name: str, *arguments: str) -> str:
+    program = shutil.which(name)
+    # Windows also looks in the current folder, which may be a stranger's repository.
+    if program and os.path.isabs(program):
+        with suppress(OSError, subprocess.SubprocessError):
+            command = [program, *arguments]
+            return subprocess.run(command, capture_output=True, timeout=PROBE_SECONDS).stdout.decode(errors="replace")
+    return ""
+
+
+def _programs(folder: Path) -> Path:
+    return folder / ("Scripts" if os.name == "nt" else "bin")
+
+
+def _torch_pin(constraints: Path) -> str:
+    return next(line for line in constraints.read_text(encoding="utf-8").split() if line.startswith("torch=="))
+
+
+def _has_torch(folder: Path, pin: str) -> bool:
+    packages = "Lib" if os.name == "nt" else f"lib/python3.{sys.version_info.minor}"
+    found = folder.glob(f"{packages}/site-packages/torch-{pin.partition('==')[2]}*.dist-info")
+    return any(found) and shutil.which("fgt-lsp", path=_programs(folder)) is not None
+
+
+def _pip(folder: Path, *arguments: str, quiet: bool) -> None:
+    command = [str(_programs(folder) / "python"), "-Im", "pip", "install", "--disable-pip-version-check", *arguments]
+    output = subprocess.PIPE if quiet else sys.stderr
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT)
+    if done.returncode:
+        sys.stderr.write((done.stdout or b"").decode(errors="replace")[-4000:])
+        sys.exit("The packages could not be installed; check the connection and the free disk space, and try again.")
+
+
+def _install(arguments: argparse.Namespace, build: Build | None) -> None:
+    """Without a `build`, torch is there already."""
+    folder, quiet = arguments.into, arguments.quiet
+    try:
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    except (OSError, subprocess.CalledProcessError, SystemExit) as error:
+        sys.exit(f"{folder} could not be made ({error}); on Debian or Ubuntu, install python3-venv.")
+    # pip splits this option at spaces when it hands it on to a build, and a URI has none.
+    options = ["--constraint", arguments.constraints.resolve().as_uri()]
+    if build and build.channel:
+        index = f"{arguments.torch_index}/{build.channel}"
+        _pip(folder, "--no-deps", "--index-url", index, _torch_pin(arguments.constraints), quiet=quiet)
+        if build.channel != "cpu":  # some of a GPU build's libraries are only there
+            options += ["--extra-index-url", index]
+    _pip(folder, *options, *(["--editable"] if arguments.editable else []), arguments.source, quiet=quiet)
+    if not (build or arguments.editable):  # pip keeps what it has if the version number is the same
+        _pip(folder, "--no-deps", "--force-reinstall", arguments.source, quiet=quiet)
+
+
+def _parser() -> argparse.ArgumentParser:
+    checkout = Path(__file__).resolve().parents[1]
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("into", type=Path, help="the folder for the environment")
+    parser.add_argument("--source", default=str(checkout), help="a wheel, folder or git URL (default: this checkout)")
+    parser.add_argument("--constraints", type=Path, default=checkout / "constraints.txt", help="the tested versions")
+    parser.add_argument("--torch-index", default=TORCH_INDEX, metavar="URL", help="a mirror of PyTorch's index")
+    parser.add_argument("--editable", action="store_true", help="run the code from the source folder")
+    parser.add_argument("--plan", action="store_true", help="only say what would be installed, and its size")
+    parser.add_argument("--quiet", action="store_true", help="show pip's output only if it fails")
+    return parser
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036  (any Python may run this file)
+        sys.exit(f"fgt-lsp needs Python 3.11 or later, and this is {platform.python_version()}; install a newer one.")
+    if sys.platform == "darwin" and platform.machine() != "arm64":
+        sys.exit("torch has no build for Intel Macs; on Apple silicon, install an arm64 Python and use that.")
+    if not arguments.constraints.is_file():
+        sys.exit(f"There is no {arguments.constraints}; name the project's constraints.txt with --constraints.")
+    folder = arguments.into = Path(os.path.abspath(arguments.into))
+    if _has_torch(folder, _torch_pin(arguments.constraints)):
+        build, plan = None, f"This updates fgt-lsp in {folder}. torch is there already, so it fetches at most 0.2 GB."
+    else:
+        build, warning = _choose(arguments.torch_index)
+        plan = (
+            f"This installs fgt-lsp with torch for {build.purpose} into {folder}: "
+            f"about {build.download:g} GB to download, and {build.disk:g} GB on disk.{warning}"
+        )
+    print(plan, file=sys.stdout if arguments.plan else sys.stderr, flush=True)
+    if not arguments.plan:
+        _install(arguments, build)
+        print(f"fgt and fgt-lsp are in {_programs(folder)}.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

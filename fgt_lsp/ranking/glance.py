@@ -1,0 +1,51 @@
+"""A few places in other files for the name under the cursor: as different as can be, and none if they would mislead."""
+
+import re
+from dataclasses import replace
+
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.ranking.related import Spot, related
+from fgt_lsp.results import Hit
+
+PLACES = 5
+CANDIDATES = 60
+
+
+def glance(snapshot: Snapshot, spot: Spot) -> list[Hit]:
+    """Each hit starts at the line that has the name. Every kind of reason gets a place before any gets a second."""
+    if not _reaches_other_files(spot):
+        return []
+    hits = related(snapshot, spot, CANDIDATES)
+    linked = [hit for hit in hits if hit.signals["links"]]
+    kinds = {hit.why: hit for hit in reversed(linked)}.values()
+    files = {hit.uri: hit for hit in reversed(hits)}.values()
+
+    def priority(hit: Hit) -> tuple[bool, bool]:
+        return hit not in kinds, hit not in files
+
+    chosen = sorted(hits, key=priority)[:PLACES]
+    return [_at_name(hit, spot.name) for hit in hits if hit in chosen]
+
+
+def _reaches_other_files(spot: Spot) -> bool:
+    """False for a word in a comment, and for what looks like a local variable or a method of some other library."""
+    name, chunks = spot.name, spot.document.chunks
+    here = [chunks[number] for number in spot.numbers]
+    if not any(name in chunk.uses or name in chunk.defines for chunk in here):
+        return False
+    if any(name in chunk.defines for chunk in here) or not (name.isalpha() and name.islower()):
+        return True
+    # A plain word is shared by chance so often that it needs more: a call, an import or a definition in this file.
+    is_bare = re.search(rf"(?<![\w.]){name}\b", spot.text) is not None
+    if re.search(rf"(?:(?<![\w.])|\b(?:self|this)\.){name}\(", spot.text):
+        return True
+    outside_functions = (chunk for chunk in chunks if chunk.kind in ("module", "section"))
+    return is_bare and any(name in chunk.uses or name in chunk.defines for chunk in outside_functions)
+
+
+def _at_name(hit: Hit, name: str) -> Hit:
+    word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+    called = None if hit.why.startswith("defines") else re.search(rf"{word}\(", hit.text)
+    found = called or re.search(word, hit.text)
+    line = hit.start + (hit.text.count("\n", 0, found.start()) if found else 0)
+    return replace(hit, start=line, end=line, text=hit.text.split("\n")[line - hit.start])
