@@ -1,0 +1,118 @@
+-- `:Fgt` and its subcommands.
+local answers = require("fgt.answers")
+local chunks = require("fgt.chunks")
+local client = require("fgt.client")
+local notice = require("fgt.notice")
+
+local M = {}
+
+local EXPLAIN = "Explain what this code does."
+
+--- The range as an LSP Location; without one, the cursor's line.
+local function location(call)
+  local first, after = { line = call.line1 - 1, character = 0 }, { line = call.line2, character = 0 }
+  return { uri = vim.uri_from_bufnr(0), range = { start = first, ["end"] = after } }
+end
+
+local function with_words(words, prompt, default, use)
+  if words ~= "" then
+    return use(words)
+  end
+  vim.ui.input({ prompt = prompt }, function(typed)
+    vim.cmd.redraw()
+    typed = typed and (vim.trim(typed) ~= "" and typed or default)
+    return typed and use(typed)
+  end)
+end
+
+local function question(ask, prompt)
+  return function(session, words, call)
+    local place = call.range > 0 and location(call) or nil
+    local latest = session.latest
+    if call.bang and words == "" and not place and latest and latest.answer and not latest.answer.found then
+      words = latest.question
+    end
+    with_words(words, place and "Ask about these lines: " or prompt, place and EXPLAIN, function(text)
+      ask(session, { question = text, location = place, force = call.bang })
+    end)
+  end
+end
+
+local function reporting(command)
+  return function(session)
+    client.execute(session, command, nil, function(status)
+      notice.info(require("fgt.status").full(status))
+    end)
+  end
+end
+
+-- These get a running server.
+local WITH_SERVER = {
+  ask = question(answers.ask, "Ask about the codebase: "),
+  follow = question(answers.follow, "Follow up: "),
+  search = function(session, words, call)
+    if words == "" and call.range > 0 then
+      return chunks.search(session, { location = location(call) })
+    end
+    with_words(words, "Find chunks about: ", nil, function(query)
+      chunks.search(session, { query = query })
+    end)
+  end,
+  related = function(session, _, call)
+    chunks.search(session, { location = location(call) })
+  end,
+  show = function(session)
+    answers.show(session, "")
+  end,
+  stop = answers.stop,
+  clear = function(session)
+    client.execute(session, "fgt.clear")
+  end,
+  reindex = function(session)
+    require("fgt.consent").allow_prompts()
+    reporting("fgt.reindex")(session)
+  end,
+  unload = reporting("fgt.unload"),
+  status = reporting("fgt.status"),
+}
+
+local WITHOUT_SERVER = {
+  restart = client.restart,
+  install = function()
+    require("fgt.server").install(function()
+      return client.current() and client.restart() or client.attach(0)
+    end)
+  end,
+  log = function()
+    vim.cmd.split({ vim.fn.fnameescape(vim.lsp.log.get_filename()), mods = { tab = vim.fn.tabpagenr() } })
+    vim.cmd("normal! G")
+  end,
+}
+
+local NAMES = vim.list_extend(vim.tbl_keys(WITH_SERVER), vim.tbl_keys(WITHOUT_SERVER))
+table.sort(NAMES)
+
+--- Several words that start with no subcommand are a question.
+function M.run(call)
+  local name, words = call.args:match("^%s*(%S*)%s*(.-)%s*$")
+  local takes_words = name == "ask" or name == "follow" or name == "search"
+  if name == "" or (words ~= "" and not takes_words) then
+    name, words = "ask", vim.trim(call.args)
+  end
+  if WITHOUT_SERVER[name] then
+    return WITHOUT_SERVER[name]()
+  elseif not WITH_SERVER[name] then
+    return notice.error(("There is no subcommand `%s`; see :help :Fgt."):format(name))
+  end
+  local session = client.require()
+  return session and WITH_SERVER[name](session, words, call)
+end
+
+function M.complete(lead, line)
+  local is_first = line:match("Fg?t?!?%s+%S*$")
+  return vim.tbl_filter(function(name)
+    return is_first ~= nil and vim.startswith(name, lead)
+  end, NAMES)
+end
+
+return M

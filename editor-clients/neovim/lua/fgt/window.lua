@@ -1,0 +1,152 @@
+-- The split that shows a conversation.
+local api = vim.api
+
+local M = {}
+
+local NAME = "fgt://answer"
+local WIDE_COLUMNS = 120 -- from here on the split is beside the code, and not below it
+local FLASH_MILLISECONDS = 800
+local WINDOW_OPTIONS = {
+  wrap = true, linebreak = true, breakindent = true, conceallevel = 0, signcolumn = "no", colorcolumn = "",
+  number = false, relativenumber = false, spell = false, list = false, foldenable = false,
+}
+local marks, flash = api.nvim_create_namespace("fgt.links"), api.nvim_create_namespace("fgt.flash")
+local buffer, shown, page
+
+api.nvim_set_hl(0, "FgtSource", { default = true, link = "Underlined" })
+
+local function windows()
+  return buffer and api.nvim_buf_is_loaded(buffer) and vim.fn.win_findbuf(buffer) or {}
+end
+
+local function visible()
+  local tab = api.nvim_get_current_tabpage()
+  return vim.iter(windows()):find(function(each)
+    return api.nvim_win_get_tabpage(each) == tab
+  end)
+end
+
+local function code_window()
+  local previous = vim.fn.win_getid(vim.fn.winnr("#"))
+  return vim.iter({ previous, unpack(api.nvim_tabpage_list_wins(0)) }):find(function(each)
+    return each ~= 0
+      and vim.bo[api.nvim_win_get_buf(each)].buftype == ""
+      and api.nvim_win_get_config(each).relative == ""
+      and not vim.wo[each].winfixbuf
+  end)
+end
+
+--- The link under the cursor, or else the next on its line, or else that line's last.
+local function link_here()
+  local row, column = unpack(api.nvim_win_get_cursor(0))
+  local found
+  for _, link in ipairs(page.links) do
+    if link.row == row - 1 and not (found and found.to > column) then
+      found = link
+    end
+  end
+  return found
+end
+
+local function open_link()
+  local link = link_here()
+  if not link then
+    return
+  end
+  local path = vim.uri_to_fname(link.uri)
+  if not (vim.uv.fs_stat(path) or vim.fn.bufloaded(path) == 1) then
+    return require("fgt.notice").warn("That file is gone; ask again.")
+  end
+  local file = vim.fn.bufadd(path)
+  api.nvim_set_current_win(code_window() or api.nvim_open_win(buffer, false, { split = "left" }))
+  vim.cmd("normal! m'")
+  vim.bo[file].buflisted = true
+  vim.cmd.buffer({ count = file, mods = { hide = true } })
+  local lines = api.nvim_buf_line_count(file)
+  local first, last = math.min(link.first, lines), math.min(link.last, lines)
+  api.nvim_win_set_cursor(0, { first, 0 })
+  vim.cmd("normal! ^zvzz")
+  local briefly = { regtype = "V", timeout = FLASH_MILLISECONDS }
+  vim.hl.range(file, flash, "Visual", { first - 1, 0 }, { last - 1, 0 }, briefly)
+end
+
+local function create_buffer()
+  if buffer and api.nvim_buf_is_valid(buffer) then
+    api.nvim_buf_delete(buffer, { force = true })
+  end
+  buffer, page = api.nvim_create_buf(false, true), nil
+  api.nvim_buf_set_name(buffer, NAME)
+  vim.bo[buffer].modeline, vim.bo[buffer].undolevels = false, -1
+  vim.bo[buffer].filetype = "markdown"
+  local function map(keys, action, description)
+    vim.keymap.set("n", keys, action, { buffer = buffer, desc = description, nowait = true })
+  end
+  map("<CR>", open_link, "Open the source")
+  map("q", "<Cmd>close<CR>", "Close the answer")
+  map("a", "<Cmd>Fgt follow<CR>", "Ask a follow-up")
+  map("<C-c>", "<Cmd>Fgt stop<CR>", "Stop the answer")
+end
+
+local function draw()
+  local old, same = page and page.lines or {}, 0
+  page = require("fgt.page").render(shown)
+  while same < #page.lines and page.lines[same + 1] == old[same + 1] do
+    same = same + 1
+  end
+  vim.bo[buffer].modifiable = true
+  api.nvim_buf_set_lines(buffer, same, -1, false, vim.list_slice(page.lines, same + 1))
+  vim.bo[buffer].modifiable = false
+  api.nvim_buf_clear_namespace(buffer, marks, 0, -1)
+  for _, link in ipairs(page.links) do
+    api.nvim_buf_set_extmark(buffer, marks, link.row, link.from, { end_col = link.to, hl_group = "FgtSource" })
+  end
+end
+
+--- Shows the conversation that ends in `turn`. The cursor stays in the window where it is.
+function M.open(turn)
+  if not (buffer and api.nvim_buf_is_loaded(buffer)) then
+    create_buffer()
+  end
+  shown, vim.b[buffer].fgt_root = turn, turn.session.root
+  draw()
+  local split = visible()
+  if not split then
+    local side = vim.o.columns >= WIDE_COLUMNS and "right" or "below"
+    split = api.nvim_open_win(buffer, false, { split = side, win = -1 })
+    for name, value in pairs(WINDOW_OPTIONS) do
+      vim.wo[split][0][name] = value
+    end
+  end
+  api.nvim_win_call(split, function()
+    vim.fn.winrestview({ lnum = page.latest_row + 1, col = 0, topline = page.latest_row + 1 })
+  end)
+end
+
+function M.update(turn)
+  if turn ~= shown or not api.nvim_buf_is_loaded(buffer) then
+    return
+  end
+  draw()
+  local split = visible()
+  -- The text is followed only while the user is in another window, and so not reading it with the cursor.
+  if split and split ~= api.nvim_get_current_win() then
+    local last = #page.lines
+    api.nvim_win_set_cursor(split, turn.session.writing == turn and { last, #page.lines[last] }
+      or { math.min(last, page.latest_row + 3), 0 })
+  end
+end
+
+function M.focus()
+  api.nvim_set_current_win(visible())
+end
+
+function M.shows(turn)
+  return turn == shown and visible() ~= nil
+end
+
+--- The last turn that was shown for this project.
+function M.current(session)
+  return shown and shown.session.root == session.root and shown or nil
+end
+
+return M
