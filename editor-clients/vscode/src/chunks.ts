@@ -1,0 +1,45 @@
+/** Relevant chunks, as a list that previews each one. */
+
+import * as vscode from "vscode";
+import { reveal } from "./places";
+import type { Hit, Search } from "./protocol";
+
+/** In a list, "$(name)" would be drawn as an icon. */
+function plain(text: string): string {
+  return text.replaceAll("$(", "\\$(");
+}
+
+function item(hit: Hit): vscode.QuickPickItem & { hit: Hit } {
+  const place = `${hit.path}:${hit.start}`;
+  return { hit, label: plain(hit.name || place), description: hit.name && plain(place), detail: plain(hit.why) };
+}
+
+/** Leaving the list without a choice goes back to where the user was. */
+export async function pickChunk(title: string, search: Search): Promise<void> {
+  if (search.hits.length === 0) {
+    void vscode.window.showInformationMessage("FGT: Nothing in this workspace seems to be about that.");
+    return;
+  }
+  const origin = vscode.window.activeTextEditor;
+  const before = origin && { document: origin.document, selections: origin.selections, view: origin.visibleRanges[0] };
+  const viewColumn = (origin ?? vscode.window.visibleTextEditors[0])?.viewColumn;
+  let previews = Promise.resolve(); // in turn, so that a slow file cannot cover a later one
+  const chosen = await vscode.window.showQuickPick(search.hits.map(item), {
+    title: plain(search.found ? title : `Nothing seems to be about that; the nearest to: ${title}`),
+    placeHolder: search.complete ? "Move to preview, Enter to open" : "The index is not complete yet",
+    matchOnDescription: true,
+    matchOnDetail: true,
+    onDidSelectItem: (active) => {
+      const { hit } = active as ReturnType<typeof item>;
+      previews = previews.then(() => reveal(hit, { viewColumn, preview: true, preserveFocus: true })).catch(() => {});
+    },
+  });
+  await previews;
+  if (chosen) {
+    await reveal(chosen.hit, { viewColumn, preview: false });
+  } else if (before) {
+    const editor = await vscode.window.showTextDocument(before.document, viewColumn);
+    editor.selections = before.selections;
+    if (before.view) editor.revealRange(before.view);
+  }
+}

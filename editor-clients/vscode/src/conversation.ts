@@ -1,0 +1,73 @@
+/** The questions of this window, oldest first. One is answered at a time. */
+
+import * as vscode from "vscode";
+import { messageOf, Reported } from "./notices";
+import type { Answer, Delta, Question } from "./protocol";
+import type { Server } from "./server";
+import type { Turn } from "./turn";
+
+export class Conversation {
+  readonly turns: Turn[] = [];
+  private readonly changed = new vscode.EventEmitter<Turn>();
+  private readonly failed = new vscode.EventEmitter<string>();
+  readonly onChange = this.changed.event;
+  /** A failure of which the user has not heard otherwise. */
+  readonly onFailure = this.failed.event;
+  private active?: { turn: Turn; cancel: vscode.CancellationTokenSource };
+
+  constructor(private readonly server: Server) {}
+
+  get writing(): Turn | undefined {
+    return this.active?.turn;
+  }
+
+  find(id: string): Turn | undefined {
+    return this.turns.find((turn) => turn.id === id);
+  }
+
+  ask({ question, location, force }: Question, previous?: Turn): Turn {
+    this.stop();
+    const id = `v${this.turns.length + 1}`;
+    const turn: Turn = { id, asked: { question, location, force }, previous, chunks: [], text: "" };
+    this.turns.push(turn);
+    this.active = { turn, cancel: new vscode.CancellationTokenSource() };
+    this.changed.fire(turn);
+    void this.write(turn, this.active.cancel.token);
+    return turn;
+  }
+
+  stop(): void {
+    this.active?.cancel.cancel();
+    if (this.active) this.finish(this.active.turn, { failure: "Stopped." });
+  }
+
+  receive(delta: Delta): void {
+    const turn = this.writing;
+    if (turn?.id !== delta.id) return;
+    turn.chunks = delta.chunks ?? turn.chunks;
+    turn.text += delta.text ?? "";
+    this.changed.fire(turn);
+  }
+
+  private async write(turn: Turn, token: vscode.CancellationToken): Promise<void> {
+    try {
+      await this.server.running();
+      const generation = this.server.generation;
+      let remembered = turn.previous;
+      while (remembered && remembered.generation !== generation) remembered = remembered.previous;
+      const fields = { ...turn.asked, id: turn.id, followUp: remembered?.id };
+      this.finish(turn, { answer: await this.server.execute<Answer>("fgt.ask", fields, token), generation });
+    } catch (error) {
+      const failure = messageOf(error);
+      if (this.finish(turn, { failure }) && !(error instanceof Reported)) this.failed.fire(failure);
+    }
+  }
+
+  private finish(turn: Turn, outcome: Partial<Turn>): boolean {
+    if (this.active?.turn !== turn) return false;
+    this.active.cancel.dispose();
+    this.active = undefined;
+    this.changed.fire(Object.assign(turn, outcome));
+    return true;
+  }
+}

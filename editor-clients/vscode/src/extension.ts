@@ -1,0 +1,150 @@
+/** Puts the parts together, and gives each command its action. */
+
+import * as vscode from "vscode";
+import manifest from "../package.json";
+import { pickChunk } from "./chunks";
+import { Conversation } from "./conversation";
+import { Installation } from "./installation";
+import { complain, messageOf, Reported } from "./notices";
+import { Panel } from "./panel";
+import { locationIn } from "./places";
+import type { Search } from "./protocol";
+import { Server } from "./server";
+import * as settings from "./settings";
+import { describe, StatusBar } from "./statusBar";
+
+const PREFIX = "fgt-lsp."; // the library registers the server's own "fgt." commands
+const EXPLAIN = "Explain what this code does.";
+const OFFERED = "offeredVersion";
+const CHUNKS = 20;
+
+let extension: Extension | undefined;
+
+async function reporting(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (!(error instanceof Reported)) complain(messageOf(error), { "Show log": `${PREFIX}log` });
+  }
+}
+
+function activeEditor(): vscode.TextEditor {
+  if (!vscode.window.activeTextEditor) throw new Error("Put the cursor in the code first.");
+  return vscode.window.activeTextEditor;
+}
+
+class Extension {
+  readonly server: Server;
+  private readonly log = vscode.window.createOutputChannel("FGT", { log: true });
+  private readonly statusBar = new StatusBar();
+  private readonly installation: Installation;
+  private readonly conversation: Conversation;
+  private readonly panel: Panel;
+  private latestSearch?: [title: string, search: Search];
+
+  private readonly commands: Record<string, () => unknown> = {
+    ask: () => this.ask(),
+    askSelection: () => this.askAboutSelection(),
+    followUp: () => this.followUp(),
+    chunks: () => this.searchByWords(),
+    related: () => this.search("Related code", { location: locationIn(activeEditor()) }),
+    show: () => this.panel.show(),
+    stop: () => this.conversation.stop(),
+    clear: () => this.server.execute("fgt.clear"),
+    reindex: () => this.server.execute("fgt.reindex"),
+    unload: () => this.server.execute("fgt.unload"),
+    restart: () => this.server.stop().then(() => this.server.running()),
+    install: () => this.installation.install(() => this.server.stop()).then(() => this.server.running()),
+    log: () => this.log.show(),
+    menu: () => this.showMenu(),
+  };
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.installation = new Installation(context, this.log);
+    this.server = new Server(this.installation, this.log, {
+      onState: (state) => {
+        this.statusBar.update(state, this.conversation.writing !== undefined);
+        this.panel.setState(state);
+      },
+      onDelta: (delta) => this.conversation.receive(delta),
+      onAsk: (question) => this.panel.ask(question),
+      onShow: (id) => {
+        const search = id.startsWith("search:") && this.latestSearch;
+        if (search) void reporting(() => pickChunk(...search));
+        else this.panel.show(this.conversation.find(id)?.id);
+      },
+      isWaiting: () => this.conversation.writing !== undefined,
+    });
+    this.conversation = new Conversation(this.server);
+    this.panel = new Panel(vscode.Uri.joinPath(context.extensionUri, "dist"), this.conversation);
+    this.conversation.onChange(() => this.statusBar.update(this.statusBar.state, !!this.conversation.writing));
+    context.subscriptions.push(
+      this.log,
+      this.statusBar.item,
+      settings.onChange((isProgram) => {
+        void reporting(() => (isProgram ? this.server.stop().then(() => this.start()) : this.server.settingsChanged()));
+      }),
+      ...Object.entries(this.commands).map(([name, action]) =>
+        vscode.commands.registerCommand(PREFIX + name, () => reporting(action)),
+      ),
+    );
+  }
+
+  /** Without being asked, it mentions a missing server once for each version of the extension. */
+  async start(): Promise<void> {
+    if (!vscode.workspace.workspaceFolders?.length || (await this.server.startIfInstalled())) return;
+    if (this.context.globalState.get(OFFERED) === manifest.version) return;
+    await this.context.globalState.update(OFFERED, manifest.version);
+    if (await vscode.window.showInformationMessage("FGT needs to install its server first.", "Install…")) {
+      await this.server.running();
+    }
+  }
+
+  private async ask(): Promise<void> {
+    const question = await vscode.window.showInputBox({ title: "Ask about codebase", placeHolder: "How is … done?" });
+    if (question?.trim()) this.panel.ask({ question });
+  }
+
+  private async askAboutSelection(): Promise<void> {
+    const location = locationIn(activeEditor());
+    const question = await vscode.window.showInputBox({ title: "Ask about the selection", placeHolder: EXPLAIN });
+    if (question !== undefined) this.panel.ask({ question: question.trim() || EXPLAIN, location });
+  }
+
+  private async followUp(): Promise<void> {
+    const previous = this.conversation.turns.at(-1);
+    if (!previous) return this.ask();
+    const question = await vscode.window.showInputBox({ title: "Follow up", placeHolder: previous.asked.question });
+    if (question?.trim()) this.panel.ask({ question }, previous);
+  }
+
+  private async searchByWords(): Promise<void> {
+    const placeHolder = "A question, a few words or a name";
+    const query = await vscode.window.showInputBox({ title: "Show relevant chunks", placeHolder });
+    if (query?.trim()) await this.search(query, { query });
+  }
+
+  private async search(title: string, fields: object): Promise<void> {
+    this.latestSearch = [title, await this.server.execute<Search>("fgt.search", { ...fields, limit: CHUNKS })];
+    await pickChunk(...this.latestSearch);
+  }
+
+  private async showMenu(): Promise<void> {
+    const { state } = this.statusBar;
+    const items = manifest.contributes.commands.map(({ title, command }) => ({ label: title, command }));
+    const choice = await vscode.window.showQuickPick(
+      items.filter(({ command }) => command !== `${PREFIX}menu`),
+      { title: typeof state === "string" ? `FGT server: ${state}` : describe(state).replaceAll("\n", " ") },
+    );
+    if (choice) await vscode.commands.executeCommand(choice.command);
+  }
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const started = (extension = new Extension(context));
+  void reporting(() => started.start());
+}
+
+export async function deactivate(): Promise<void> {
+  await extension?.server.stop();
+}

@@ -1,0 +1,20 @@
+/** Between the server's places and the editor's. */
+
+import * as vscode from "vscode";
+import type { Location, Place } from "./protocol";
+
+export function locationIn({ document, selection }: vscode.TextEditor): Location {
+  const position = ({ line, character }: vscode.Position): Location["range"]["start"] => ({ line, character });
+  return { uri: document.uri.toString(), range: { start: position(selection.start), end: position(selection.end) } };
+}
+
+/** Opens a file with the place's lines selected, and the first of them in view. */
+export async function reveal(place: Place, options: vscode.TextDocumentShowOptions): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(place.uri)).then(undefined, () => {
+    throw new Error("That file cannot be opened any more; ask again.");
+  });
+  const lines = document.validateRange(new vscode.Range(place.start - 1, 0, place.end - 1, Number.MAX_SAFE_INTEGER));
+  const editor = await vscode.window.showTextDocument(document, options);
+  editor.selection = new vscode.Selection(lines.end, lines.start);
+  editor.revealRange(new vscode.Range(lines.start, lines.start), vscode.TextEditorRevealType.AtTop);
+}

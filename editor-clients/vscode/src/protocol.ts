@@ -1,0 +1,60 @@
+/** The parts of the server's JSON that this client reads; see docs/protocol.md. Lines are 1-based and inclusive. */
+
+export interface Place {
+  uri: string;
+  start: number;
+  end: number;
+}
+
+export interface Hit extends Place {
+  path: string;
+  name: string;
+  why: string;
+}
+
+export interface Search {
+  hits: Hit[];
+  found: boolean;
+  complete: boolean;
+}
+
+export interface Answer {
+  found: boolean;
+  complete: boolean;
+  markdown: string;
+  model: string;
+  chunks: Hit[];
+  stats: { newTokens: number; tokensPerSecond: number };
+}
+
+export interface Delta {
+  id: string;
+  chunks?: Hit[];
+  text?: string;
+}
+
+export interface Status {
+  state: "scanning" | "embedding" | "ready" | "error";
+  files: number;
+  chunks: number;
+  embedded: number;
+  model: { name: string; state: "unloaded" | "downloading" | "loading" | "ready" | "error"; device: string };
+  message: string;
+}
+
+interface Position {
+  line: number;
+  character: number;
+}
+
+/** LSP's own, so 0-based. */
+export interface Location {
+  uri: string;
+  range: { start: Position; end: Position };
+}
+
+export interface Question {
+  question: string;
+  location?: Location;
+  force?: boolean;
+}

@@ -1,0 +1,87 @@
+/** Inside the panel: places the HTML that the extension made, and reports what the user does. */
+
+import type { FromWebview, Rendered, ToWebview } from "../src/messages";
+
+const NEAR_END_PIXELS = 60;
+
+function element<T extends HTMLElement>(selector: string, kind: new () => T): T {
+  const found = document.querySelector(selector);
+  if (!(found instanceof kind)) throw new Error(`The page has no ${selector}.`);
+  return found;
+}
+
+const extension = acquireVsCodeApi();
+const main = element("main", HTMLElement);
+const box = element("textarea", HTMLTextAreaElement);
+const sendButton = element("#send", HTMLButtonElement);
+const stopButton = element("#stop", HTMLButtonElement);
+const drawn = new Map<string, Rendered & { article: HTMLElement }>();
+
+function tell(message: FromWebview): void {
+  extension.postMessage(message);
+}
+
+function addArticle(id: string): HTMLElement {
+  const article = Object.assign(document.createElement("article"), { id });
+  article.append(document.createElement("header"), document.createElement("section"));
+  main.append(article);
+  // Turns can arrive out of order while the page loads.
+  main.append(...[...main.children].sort((one, other) => one.id.localeCompare(other.id, "en", { numeric: true })));
+  return article;
+}
+
+function draw(turn: Rendered): void {
+  const wasAtEnd = main.scrollHeight - main.scrollTop - main.clientHeight < NEAR_END_PIXELS;
+  const before = drawn.get(turn.id);
+  const article = before?.article ?? addArticle(turn.id);
+  const [head, body] = article.children;
+  if (head && turn.head !== before?.head) head.innerHTML = turn.head;
+  if (body && turn.body !== before?.body) body.innerHTML = turn.body;
+  article.ariaBusy = String(turn.busy);
+  drawn.set(turn.id, { ...turn, article });
+  stopButton.hidden = ![...drawn.values()].some((each) => each.busy);
+  if (wasAtEnd) main.scrollTop = main.scrollHeight;
+}
+
+function ask(fresh: boolean): void {
+  if (box.value.trim()) tell({ type: "ask", question: box.value, fresh });
+  box.value = "";
+}
+
+window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
+  if (data.type === "turn") {
+    draw(data.turn);
+  } else {
+    drawn.get(data.id)?.article.scrollIntoView();
+    if (document.hasFocus()) box.focus();
+  }
+});
+
+window.addEventListener("focus", () => {
+  if (document.activeElement === document.body) box.focus();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") tell({ type: "stop" });
+});
+
+box.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  ask(event.ctrlKey || event.metaKey);
+});
+
+main.addEventListener("click", (event) => {
+  const target = event.target instanceof Element ? event.target.closest<HTMLElement>("a, button") : null;
+  const id = target?.closest("article")?.id;
+  if (!target || !id) return;
+  event.preventDefault();
+  event.stopPropagation(); // VS Code would follow the link itself
+  const { action, chunk, start, end } = target.dataset;
+  if (action === "retry" || action === "force") tell({ type: action, id });
+  else tell({ type: "open", id, chunk: Number(chunk), start: Number(start), end: Number(end) });
+});
+
+sendButton.addEventListener("click", () => ask(false));
+stopButton.addEventListener("click", () => tell({ type: "stop" }));
+tell({ type: "ready" });
