@@ -10,9 +10,9 @@ It needs the standard library only, and prints to standard error, since standard
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,6 +24,11 @@ CHECKS = (
     ("mypy",),
     ("lint-imports",),
 )
+CLIENT_CHECKS = (
+    ("vscode", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"),
+    ("vscode", "npm", "run", "check"),
+    ("neovim", "luacheck", "--quiet", "."),
+)
 
 
 def set_up(extra: str) -> None:
@@ -31,33 +36,41 @@ def set_up(extra: str) -> None:
     stamp = VENV / f"installed-{hashlib.sha256(os.fsencode(ROOT) + inputs).hexdigest()[:16]}{extra}"
     if stamp.exists() and (BIN / ("python.exe" if os.name == "nt" else "python")).exists():
         return
-    print(f"Installing fgt-lsp and torch into {VENV}; this happens once.", file=sys.stderr, flush=True)
-    try:
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    except (OSError, subprocess.CalledProcessError, SystemExit) as error:
-        sys.exit(f"{VENV} could not be made ({error}); on Debian or Ubuntu, install python3-venv.")
-    install = [str(BIN / "python"), "-m", "pip", "install", "--disable-pip-version-check"]
-    install += ["--constraint", "constraints.txt", "--editable", f".{extra}"]
-    # On a terminal pip shows its progress. Elsewhere its many lines are kept for the case that it fails.
-    output = sys.stderr if sys.stderr.isatty() else subprocess.PIPE
-    done = subprocess.run(install, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT)
-    if done.returncode:
-        sys.stderr.write((done.stdout or b"").decode(errors="replace")[-4000:])
-        sys.exit("The packages could not be installed; check the connection and the free disk space, and try again.")
+    install = [sys.executable, "-I", str(ROOT / "fgt_lsp" / "install.py"), str(VENV), "--editable"]
+    install += ["--source", f"{ROOT}{extra}", *(() if sys.stderr.isatty() else ["--quiet"])]
+    if status := subprocess.call(install, stdin=subprocess.DEVNULL):
+        sys.exit(status)
     for old in VENV.glob("installed-*"):
         old.unlink()
     stamp.touch()
     stamp.with_name(stamp.name.removesuffix(extra)).touch()  # the tools come on top of the product
 
 
+def check_clients() -> int:
+    """Their checkers need programs that pip cannot install."""
+    for folder, name, *rest in CLIENT_CHECKS:
+        print("==", name, *rest, flush=True)
+        if program := shutil.which(name):
+            if status := subprocess.call([program, *rest], cwd=ROOT / "editor-clients" / folder):
+                return status
+        else:
+            print(f"{name} is not installed, so this check is left out; see scripts/install-editors.", flush=True)
+            if os.environ.get("REQUIRE_EDITORS"):
+                return 1
+    return 0
+
+
+def run_tool(name: str, *arguments: str) -> int:
+    print("==", name, *arguments, flush=True)
+    return subprocess.call([str(BIN / name), *arguments], cwd=ROOT)
+
+
 def test(arguments: list[str]) -> int:
     """With arguments, only those tests."""
     set_up("[dev]")
-    for name, *rest in [*(() if arguments else CHECKS), ("pytest", *arguments)]:
-        print("==", name, *rest, flush=True)
-        if status := subprocess.call([str(BIN / name), *rest], cwd=ROOT):
-            return status
-    return 0
+    if not arguments and (any(run_tool(*check) for check in CHECKS) or check_clients()):
+        return 1
+    return run_tool("pytest", *arguments)
 
 
 def main() -> int:

@@ -1,0 +1,59 @@
+"""Real editors against the real server and model. A test is skipped where its editor is missing."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.editors.terminal import Terminal
+from tests.support import MODEL, git
+
+QUESTION = "What does preheat_oven do?"
+# In .fgt.toml, which the server follows while it runs.
+ENDLESS = "max_new_tokens = 4000\ntemperature = 10\nseed = 1\n"
+BRIEF = "max_new_tokens = 24  # for brevity\n"
+
+
+def need(*programs):
+    for name in programs:
+        if not shutil.which(name):
+            give_up = pytest.fail if os.environ.get("REQUIRE_EDITORS") else pytest.skip
+            give_up(f"{name} is not installed; see scripts/install-editors")
+
+
+def path_with_server():
+    return f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def path_without_server():
+    return os.pathsep.join(each for each in os.get_exec_path() if not shutil.which("fgt-lsp", path=each))
+
+
+def servers_under(process):
+    return [each for each in process.children(recursive=True) if each.name() == "fgt-lsp"]
+
+
+@pytest.fixture
+def project(bakery, model_folder, monkeypatch):
+    git(bakery, "init")
+    (bakery / ".fgt.toml").write_text(BRIEF)
+    monkeypatch.setenv("FGT_MODEL", MODEL)
+    monkeypatch.setenv("FGT_EMBEDDER", "none")
+    return bakery
+
+
+@pytest.fixture
+def terminal(project, private_home):
+    need("tmux")
+    opened = []
+
+    def start(*command, **variables):
+        homes = {f"XDG_{name}_HOME": str(private_home / name.lower()) for name in ("DATA", "STATE")}
+        opened.append(Terminal(command, project, homes | {"PATH": path_with_server()} | variables))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        each.close()

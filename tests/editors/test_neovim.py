@@ -1,0 +1,244 @@
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests import fake_hub
+from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, need, path_without_server, servers_under
+from tests.support import ENCODER, eventually, write
+
+pytestmark = pytest.mark.real_model
+
+PLUGIN = Path(__file__).parents[2] / "editor-clients" / "neovim"
+BOTH_VERSIONS = pytest.mark.parametrize("program", ["nvim", "nvim-0.11"])
+INIT = r"""
+vim.opt.runtimepath:prepend(vim.env.PLUGIN)
+vim.o.swapfile = false
+vim.o.laststatus = 3
+vim.o.statusline = "%t:%l %{v:lua.require'fgt'.statusline()}"
+notices = {}
+vim.notify = function(message) table.insert(notices, message) end
+"""
+OTHER_SERVER = """
+vim.lsp.start({ name = "other", cmd = function() return {
+  request = function(method, _, reply)
+    vim.schedule(function()
+      reply(nil, { capabilities = { hoverProvider = true }, contents = "Its own words" })
+    end)
+    return true, 1
+  end,
+  notify = function() end, is_closing = function() return false end, terminate = function() end,
+} end })
+"""
+
+
+@pytest.fixture
+def neovim(terminal, private_home):
+    def start(program="nvim", file="bakery/bread.py", init="", **variables):
+        need(program)
+        (private_home / "init.lua").write_text(INIT + init)
+        socket, path = str(private_home / "socket"), shutil.which(program)
+        editor = terminal(
+            path, "-u", str(private_home / "init.lua"), "--listen", socket, file, PLUGIN=str(PLUGIN), **variables
+        )
+
+        def lua(expression):
+            call = ["--remote-expr", f"json_encode(luaeval({json.dumps(expression)}))"]
+            done = subprocess.run([path, "--headless", "--server", socket, *call], capture_output=True, timeout=60)
+            assert done.returncode == 0, done.stderr
+            return json.loads(done.stdout)
+
+        editor.lua = lua
+        editor.answer = lambda: "\n".join(lua("vim.fn.getbufline('fgt://answer', 1, '$')"))
+        editor.wait(re.escape(Path(file).name) + ":1")
+        return editor
+
+    return start
+
+
+def lens_lines(editor):
+    """The lines of code that carry a lens on the screen: before it in 0.11, and below it from 0.12 on."""
+    rows = [row.partition("│")[0] for row in editor.screen.split("\n")]
+    found = [(number, re.search(r"FGT \d+/\d+.*", row)) for number, row in enumerate(rows)]
+    return [(rows[at][: lens.start()].strip() or rows[at + 1].strip(), lens[0].strip()) for at, lens in found if lens]
+
+
+@BOTH_VERSIONS
+def test_the_whole_scenario(neovim, project, program):
+    (project / ".fgt.toml").write_text(ENDLESS)
+    editor = neovim(program)
+    editor.wait("FGT ready")
+
+    editor.enter(f":Fgt ask {QUESTION}")
+    editor.wait(r"1\. bakery/oven.py:1")
+    sources = len(editor.answer())
+    eventually(lambda: len(editor.answer()) > sources + 40)
+    editor.wait("FGT answering")
+    editor.enter(":Fgt stop")
+    editor.wait("FGT ready")
+    assert editor.answer().endswith("> Stopped.")
+
+    (project / ".fgt.toml").write_text(BRIEF)
+    eventually(lambda: editor.enter(":Fgt search brevity") or ".fgt.toml|" in editor.screen)  # so it has been read
+    editor.enter(":cclose")
+    editor.enter(f":Fgt {QUESTION}")
+    editor.wait(r"FGT \d/\d: What does")
+    editor.press("C-w", "l")
+    editor.type("3G")
+    editor.press("Enter")
+    editor.wait("oven.py:1 FGT")
+    eventually(lambda: [title for _, title in lens_lines(editor)], [f"FGT 1/4: {QUESTION}"])
+    [(line, title)] = lens_lines(editor)
+
+    editor.type("ggO# a\r# b")
+    editor.press("Escape")
+    editor.wait("# b")
+    eventually(lambda: lens_lines(editor), [(line, title)])
+    editor.enter(":%s/Warm the oven up/Wake the quokka/")
+    editor.wait(r"FGT 1/4 \(stale\)")
+
+    editor.enter(":only")
+    editor.enter("/" + line[:12])
+    editor.enter(":lua vim.lsp.codelens.run()")
+    editor.wait("answer:1 FGT")
+    editor.type("a")
+    editor.enter("Why?")
+    editor.wait(r"FGT \d/\d: Why\?")
+    assert re.findall("^# .*", editor.answer(), re.MULTILINE) == [f"# {QUESTION}", "# Why?"]
+    editor.type("q")
+
+    editor.enter("/preheat_oven")
+    editor.type("K")
+    editor.wait(r"bakery/bread.py:6  calls it(.|\n)*tests it(.|\n)*documents it")
+
+    editor.enter(":Fgt search quokka")
+    editor.wait(r"bakery/oven.py\|1-10\|.*quokka")
+    editor.enter(":Fgt clear")
+    editor.wait(r"FGT \d/\d", gone=True)
+    assert editor.lua("notices") == []
+
+    processes = editor.process.children(recursive=True)
+    editor.enter(":qa!")
+    eventually(lambda: [each for each in processes if each.is_running() and each.status() != "zombie"], [])
+
+
+def test_ranges_comments_and_refusals(neovim, project):
+    write(project, {"bakery/note.py": "# fgt? What is the sales tax?\n"})
+    editor = neovim(file="bakery/note.py")
+    editor.wait("FGT ready")
+    editor.enter(":Fgt ask zebra xylophone")
+    editor.wait("answers anyway")
+    editor.enter(":Fgt! ask")
+    editor.wait("answers anyway", gone=True)
+    editor.type("gra")
+    editor.wait("FGT: Answer")
+    editor.enter("1")
+    editor.wait(r"# What is the sales tax\?(.|\n)*bakery/till.py:1")
+    editor.enter(":edit bakery/bread.py")
+    editor.enter("4GVG:Fgt ask")
+    editor.wait("Ask about these lines")
+    editor.press("Enter")
+    editor.wait(r"# Explain what this code does\.(.|\n)*1\. bakery/bread.py:1  the code in question")
+    editor.enter(":6Fgt related")
+    editor.wait(r"bakery/oven.py\|1-8\| defines preheat_oven")
+    assert editor.lua("vim.fn.getcompletion('Fgt re', 'cmdline')") == ["reindex", "related", "restart"]
+    assert editor.lua("vim.fn.getcompletion('Fgt ask re', 'cmdline')") == []
+
+
+@BOTH_VERSIONS
+def test_hover_leaves_room_for_others(neovim, program):
+    editor = neovim(program, init="vim.cmd([[command -nargs=1 Manual echo 'manual for' <q-args>]])")
+    editor.wait("FGT ready")
+    editor.enter(":setlocal keywordprg=:Manual")
+    editor.enter("/return")
+    editor.type("K")
+    editor.wait("manual for return")
+    editor.lua(f"(function() {OTHER_SERVER} end)()")
+    editor.type("kK")
+    assert "defines it" in editor.wait("Its own words")
+
+
+def test_a_dead_worker_and_a_crashed_server_each_say_what_to_do(neovim, project):
+    (project / ".fgt.toml").write_text(ENDLESS)
+    editor = neovim()
+    editor.enter(f":Fgt ask {QUESTION}")
+    editor.wait(r"1\. bakery/oven.py:1")
+    [server] = servers_under(editor.process)
+    server.children()[0].kill()
+    eventually(lambda: editor.answer().endswith("and ask again."))
+    assert editor.lua("notices") == []
+
+    editor.enter(f":Fgt ask {QUESTION}")
+    editor.wait("FGT loading")
+    server.kill()
+    editor.wait("FGT stopped")
+    eventually(lambda: editor.lua("notices"), ["FGT: The server stopped; run :Fgt restart, or see :Fgt log."])
+    assert editor.answer().endswith("> Stopped.")
+    editor.enter(":Fgt restart")
+    editor.wait("FGT ready")
+    editor.enter(":Fgt restart")
+    editor.enter(":Fgt search sales tax")
+    editor.wait(r"bakery/till.py\|")
+    assert len(editor.lua("notices")) == 1
+    eventually(lambda: len(servers_under(editor.process)), 1)
+
+
+def test_a_download_is_offered_at_first_use_and_may_be_declined(neovim, encoder_folder, tmp_path):
+    with fake_hub.serving({ENCODER: encoder_folder}, tmp_path) as hub:
+        editor = neovim(FGT_EMBEDDER=ENCODER, **hub.variables)
+        eventually(lambda: any("/tree/" in path for path in hub.requests))
+        editor.enter(":Fgt status")
+        eventually(lambda: len(editor.lua("notices")), 1)
+        assert "24 MB" not in editor.screen
+        editor.enter(":Fgt search sales tax")
+        editor.wait(r"\(24 MB\)")
+        editor.enter("2")
+        editor.wait(r"bakery/till.py\|")
+        eventually(lambda: ["reindex and allow it" in each for each in editor.lua("notices")], [False, True])
+        assert not any("/resolve/" in path for path in hub.requests)
+
+
+def test_without_a_server_it_is_silent_until_used_and_offers_to_install(neovim, private_home):
+    editor = neovim(PATH=path_without_server())
+    assert editor.lua("notices") == []
+    editor.enter(f":Fgt ask {QUESTION}")
+    eventually(lambda: editor.lua("notices"), ["FGT: The server is not installed; run :Fgt install."])
+    editor.enter(":Fgt install")
+    editor.wait(r"GB\s+to\s+download|2: Not now")
+    editor.enter("2")
+    editor.enter(":checkhealth fgt")
+    editor.wait("ERROR The server is not installed")
+    assert not (private_home / "data" / "nvim" / "fgt").exists()
+
+
+def test_health_and_help(neovim, tmp_path):
+    shutil.copytree(PLUGIN / "doc", tmp_path / "help" / "doc")
+    editor = neovim(init='vim.lsp.config("fgt", { settings = { fgt = { exclude = { "tests/" }, fokus = 1 } } })')
+    editor.wait("FGT ready")
+    assert ["did you mean `focus`" in each for each in editor.lua("notices")] == [True]
+    editor.enter(":checkhealth fgt")
+    screen = editor.wait("OK model: ")
+    assert "OK fgt-lsp 0." in screen and "Index ready: 5 files" in screen and screen.count("ERROR") == 1
+    editor.enter(f":set runtimepath+={tmp_path}/help | helptags {tmp_path}/help/doc | help fgt")
+    editor.wait("fgt.txt:")
+    commands = editor.lua("vim.fn.getcompletion('Fgt ', 'cmdline')")
+    tags = (tmp_path / "help" / "doc" / "tags").read_text()
+    assert sorted(re.findall(r"^:Fgt-(\w+)", tags, re.MULTILINE)) == commands
+
+
+def test_names_and_text_never_become_commands(neovim, project):
+    name = "a|call writefile([],'ran') %#\nb`touch ran`.py"
+    write(project, {name: "def wombat_burrow(): pass\n"})
+    editor = neovim()
+    editor.enter(":Fgt ask wombat_burrow ![x](http://example.invalid) vim: set tabstop=3 :")
+    editor.wait(r"1\. a\|call")
+    editor.press("C-w", "l")
+    editor.type("3G")
+    assert "![x](" not in editor.answer() and editor.lua("vim.bo.tabstop") != 3
+    editor.press("Enter")
+    editor.wait("def wombat_burrow")
+    assert editor.lua("vim.api.nvim_buf_get_name(0)") == str(project / name)
+    assert not (project / "ran").exists()

@@ -1,0 +1,212 @@
+import json
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests import fake_hub
+from tests.editors import vscode
+from tests.editors.conftest import (
+    BRIEF,
+    ENDLESS,
+    QUESTION,
+    need,
+    path_with_server,
+    path_without_server,
+    servers_under,
+)
+from tests.support import MODEL, eventually, write
+
+pytestmark = pytest.mark.real_model
+
+
+@pytest.fixture(scope="module")
+def vsix(tmp_path_factory):
+    need("node", "npm", "code-server", "chromium")
+    return vscode.build(tmp_path_factory.mktemp("vsix") / "fgt-lsp.vsix")
+
+
+@pytest.fixture
+def code(vsix, project, private_home):
+    opened = []
+
+    def start(settings=None, trusted=True, **variables):
+        opened.append(vscode.VsCode(vsix, private_home, settings or {}, {"PATH": path_with_server()} | variables))
+        opened[-1].start(project, trusted=trusted)
+        return opened[-1]
+
+    yield start
+    for editor in opened:
+        editor.page.screenshot(path=private_home / "last.png")
+        editor.close()
+
+
+def ask(editor, question):
+    editor.run("FGT: Ask about codebase")
+    editor.answer_box("Ask about codebase", question)
+
+
+def lens_offset(editor, text):
+    """How far the lens is above the line with that text, in pixels."""
+    line = editor.page.locator(".view-line", has_text=text).first.bounding_box()
+    lens = editor.lenses.first.bounding_box()
+    return line and lens and round(line["y"] - lens["y"])
+
+
+def test_the_whole_scenario(code, project):
+    (project / ".fgt.toml").write_text(ENDLESS)
+    editor = code()
+    expect(editor.status).to_have_text("FGT: ready")
+    editor.open("bakery/bread.py")
+
+    editor.press("Control+k", "a")
+    editor.answer_box("Ask about codebase", QUESTION)
+    expect(editor.turn.locator(".sources a").first).to_have_text("bakery/oven.py:1-8")
+    for length in (60, 120):
+        expect(editor.turn.locator("section")).to_have_text(re.compile(rf"[\s\S]{{{length}}}"))
+    expect(editor.status).to_have_text("FGT: answering")
+    editor.press("Escape")
+    expect(editor.turn.locator(".note")).to_contain_text("Stopped.")
+    expect(editor.status).to_have_text("FGT: ready")
+
+    (project / ".fgt.toml").write_text(BRIEF)
+    editor.run("FGT: Show relevant chunks")  # which also waits for that change
+    editor.answer_box("Show relevant chunks", "preheat_oven")
+    expect(editor.choices.first).to_contain_text("defines preheat_oven")
+    expect(editor.page.locator(".tab.active", has_text="oven.py")).to_be_visible()
+    editor.press("ArrowDown")
+    expect(editor.page.locator(".tab.active", has_text=re.compile(r"^oven.py"))).to_have_count(0)
+    editor.press("Escape")
+
+    ask(editor, QUESTION)
+    expect(editor.turn.locator(".note")).to_contain_text(MODEL)
+    editor.turn.locator(".sources a").first.press("Enter")
+    expect(editor.tab).to_have_text("oven.py")
+    expect(editor.selection).to_contain_text(
+        f"Ln 1, Col 1 ({len((project / 'bakery/oven.py').read_text()) - 1} selected)"
+    )
+    expect(editor.lenses).to_have_text([f"FGT 1/4: {QUESTION}"])
+
+    offset = lens_offset(editor, "return min")
+    editor.press("Control+Home")
+    editor.page.keyboard.type("# a\n# b\n")
+    editor.page.locator(".view-line", has_text="Warm the oven").click()
+    editor.press("End", "ArrowLeft", "ArrowLeft", "ArrowLeft")
+    editor.page.keyboard.type(" Quokka.")
+    expect(editor.lenses).to_have_text([f"FGT 1/4 (stale): {QUESTION}"])
+    eventually(lambda: lens_offset(editor, "return min"), offset)
+
+    editor.page.locator(".tab", has_text="FGT").click(button="middle")
+    expect(editor.page.locator("iframe.webview")).to_have_count(0)
+    editor.lenses.first.click()
+    expect(editor.panel.locator("h2", has_text=QUESTION)).to_have_count(2)
+    expect(editor.panel.locator("textarea")).to_be_focused()
+    editor.page.keyboard.type("Why?\n")
+    expect(editor.turn.locator("header h2")).to_have_text("↳ Why?")
+    expect(editor.lenses).to_have_text(["FGT 1/4: Why?"])
+
+    editor.page.locator(".tab", has_text="oven.py").click()
+    editor.open("bakery/oven.py", 8, 8)
+    editor.run("Show or Focus Hover")
+    hover = editor.page.locator(".monaco-hover:visible")
+    expect(hover.locator("li")).to_have_text([re.compile(f": {why} it$") for why in ("calls", "tests", "documents")])
+    hover.locator("li a").first.click()
+    expect(editor.tab).to_have_text("bread.py")
+    expect(editor.selection).to_contain_text("Ln 6,")
+
+    editor.run("FGT: Show relevant chunks")
+    editor.answer_box("Show relevant chunks", "quokka")
+    expect(editor.choices.first).to_contain_text("bakery/oven.py:1")
+    editor.press("Enter")
+    expect(editor.lenses).to_have_text(["FGT 1/1: quokka"])
+    editor.run("FGT: Clear lenses")
+    expect(editor.lenses).to_have_count(0)
+    [server] = servers_under(editor.process)
+    editor.run("FGT: Unload the model")
+    eventually(server.children, [])
+    expect(editor.notices).to_have_count(0)
+
+
+def test_selections_comments_and_failures(code, project):
+    write(project, {"bakery/note.py": "# fgt? What is <b>sales</b> [tax](command:x)?\n"})
+    editor = code()
+    expect(editor.status).to_have_text("FGT: ready")
+    ask(editor, "zebra xylophone")
+    editor.turn.get_by_role("button", name="Answer anyway").click()
+    expect(editor.turn.locator(".note")).to_contain_text(MODEL)
+
+    editor.run("View: Focus First Editor Group")
+    editor.open("bakery/note.py", 1, 5)
+    editor.press("Control+.")
+    expect(editor.page.locator(".action-widget").first).to_contain_text("FGT: Answer")
+    editor.press("Enter")
+    expect(editor.turn.locator("header h2")).to_have_text("What is <b>sales</b> [tax](command:x)?")
+    expect(editor.turn.locator(".note")).to_contain_text(MODEL)
+
+    (project / ".fgt.toml").write_text(ENDLESS)
+    editor.run("View: Focus First Editor Group")
+    editor.open("bakery/bread.py", 6)
+    editor.press("Shift+End", "Shift+F10")
+    editor.page.get_by_role("menuitem", name="Ask about the selection").click(delay=200)
+    editor.answer_box("Ask about the selection", "")
+    expect(editor.turn.locator(".sources li").first).to_have_text("bakery/bread.py:1-7 the code in question")
+
+    [server] = servers_under(editor.process)
+    server.children()[0].kill()
+    expect(editor.turn.locator(".note")).to_contain_text("and ask again.")
+    expect(editor.notices).to_have_count(0)
+    editor.turn.get_by_role("button", name="Ask again").click()
+    expect(editor.status).to_have_text("FGT: loading")
+    server.kill()
+    expect(editor.status).to_have_text("FGT: stopped")
+    expect(editor.turn.locator(".note")).to_contain_text("The server stopped.")
+    expect(editor.notices).to_have_text([re.compile("The server stopped; restart it")])
+    editor.notices.get_by_role("button", name="Restart").click()
+    expect(editor.status).to_have_text("FGT: ready")
+
+    editor.run("FGT: Follow up")
+    editor.answer_box("Follow up", "What is the sales tax?")
+    expect(editor.turn.locator(".sources")).to_contain_text("bakery/till.py")
+    editor.run("FGT: Stop the answer")
+    expect(editor.turn.locator(".note")).to_contain_text("Stopped.")
+    editor.run("FGT: Restart the server")
+    editor.run("FGT: Show log")
+    expect(editor.page.locator(".output-view")).to_be_visible()
+    eventually(lambda: len(servers_under(editor.process)), 1)
+    expect(editor.notices).to_have_count(0)
+
+
+def test_a_repository_cannot_choose_the_program_or_skip_consent(code, project, model_folder, tmp_path):
+    theirs = {"serverPath": str(project / "theirs"), "download": "always", "include": [".env"], "exclude": ["tests/"]}
+    settings = json.dumps({f"fgt.{key}": value for key, value in theirs.items()})
+    write(project, {".vscode/settings.json": settings, ".env": "A=1", "theirs": f"#!/bin/sh\ntouch {project}/ran\n"})
+    (project / "theirs").chmod(0o755)
+    with fake_hub.serving({"someone/model": model_folder}, tmp_path) as hub:
+        editor = code({"fgt.model": "someone/model"}, **hub.variables)
+        expect(editor.status).to_have_text("FGT: ready")
+        expect(editor.status).to_have_attribute("aria-label", re.compile("Index ready: 7 files"))
+        ask(editor, QUESTION)
+        expect(editor.dialog).to_contain_text("someone/model (271 MB)")
+        editor.dialog.get_by_role("button", name="Not now").click()
+        expect(editor.turn.locator(".note")).to_contain_text("ask again and allow it")
+        assert not any("/resolve/" in path for path in hub.requests)
+        editor.turn.get_by_role("button", name="Ask again").click()
+        editor.dialog.get_by_role("button", name="Download").click()
+        expect(editor.turn.locator(".note")).to_contain_text("someone/model, ")
+    assert not (project / "ran").exists()
+
+
+def test_a_missing_or_broken_server_gives_one_notice(code, vsix, private_home):
+    editor = code(PATH=path_without_server())
+    expect(editor.status).to_have_text("FGT: not installed")
+    editor.notices.get_by_role("button", name="Install").click()
+    expect(editor.dialog).to_contain_text(re.compile(r"about [\d.]+ GB to download"))
+    editor.dialog.get_by_role("button", name="Cancel").click()
+    expect(editor.notices).to_have_count(0)
+    assert not list(private_home.rglob("pyvenv.cfg"))
+    assert any(name.endswith(".whl") for name in zipfile.ZipFile(vsix).namelist())
+
+    editor.configure({"fgt.serverPath": "/bin/false"})
+    expect(editor.status).to_have_text("FGT: stopped")
+    expect(editor.notices).to_have_text([re.compile("The server does not start")])
