@@ -1,4 +1,4 @@
-"""The quality and time of search through the public API, beside plain BM25 over the same chunks, in one run."""
+"""The quality and time of search through the public API, beside BM25 alone over the same chunks, in one run."""
 
 import time
 from collections.abc import Callable

@@ -16,6 +16,7 @@ from fgt_lsp.ranking.related import MAX_DEFINITIONS, MAX_NAMES
 # BM25: how soon repeats of a term stop counting, and how much a chunk's length counts against it.
 SATURATION = 1.2
 LENGTH_SHARE = 0.6
+NAME_REPEATS = 2  # a word of a chunk's qualified name counts as so many in its text
 CANDIDATES = 200  # per source of evidence
 SEEDS = 10  # the chunks whose references are followed
 ASIDE_SHARE = 0.7  # what a match outside the source is worth in the rough ranking
@@ -53,9 +54,12 @@ def gather(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int =
     matched: dict[str, Rows] = {}
     for stem in query.stems:
         rows, counts = snapshot.postings(Field.BODY, stem)
-        damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * snapshot.lengths[rows] / mean_length)
-        keyword[rows] += rarity(snapshot, len(rows)) * counts / (counts + damping)
         matched[stem] = rows
+        # BM25F: a method's text does not spell its class, so the qualified name counts as text too.
+        frequency = np.zeros(snapshot.size, np.float32)
+        frequency[rows] = counts / (1 - LENGTH_SHARE + LENGTH_SHARE * snapshot.lengths[rows] / mean_length)
+        frequency[snapshot.postings(Field.NAME, stem)[0]] += NAME_REPEATS
+        keyword += rarity(snapshot, len(rows)) * frequency / (frequency + SATURATION)
         for field, values in ((Field.NAME, name), (Field.PATH, path)):
             rows, _ = snapshot.postings(field, stem)
             values[rows] += rarity(snapshot, len(rows))
