@@ -173,3 +173,19 @@ def test_int8_products_survive_outliers(integer_kernel, tokens, inputs):
     x[:, 3] *= 100
     expected = torch.nn.functional.linear(x, weight, bias)
     assert (linear.Int8Linear(weight, bias, integer_kernel)(x) - expected).norm() < 0.02 * expected.norm()
+
+
+@pytest.mark.real_model
+def test_the_number_of_threads_does_not_change_the_result(model_folder):
+    """It follows the machine's load, and the same question must still get the same answer."""
+    most, logits = torch.get_num_threads(), []
+    try:
+        for threads in (1, 2, 3):
+            torch.set_num_threads(threads)
+            decoder = loading.load(model_folder, "cpu", "int8").decoder
+            cache = decoder.new_cache(701)
+            generation.prefill(decoder, Prompt(list(range(700)), [1.0] * 700, 680), cache, torch.ones(701), nothing)
+            logits.append(decoder.logits(decoder.forward([7], cache)))
+    finally:
+        torch.set_num_threads(most)
+    assert all(torch.equal(each, logits[0]) for each in logits)

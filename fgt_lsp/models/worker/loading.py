@@ -1,5 +1,6 @@
 """From a folder of safetensors to a decoder on the best device that has room for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ class Model:
     window: int
 
 
-def load(folder: Path, wanted_device: str, wanted_precision: str) -> Model:
+def load(folder: Path, wanted_device: str, wanted_precision: str, between: Callable[[], None] = lambda: None) -> Model:
     transformers.logging.set_verbosity_error()
     # cuDNN's attention plans anew for each length of the cache, which is once per token.
     torch.backends.cuda.enable_cudnn_sdp(False)
@@ -58,14 +59,20 @@ def load(folder: Path, wanted_device: str, wanted_precision: str) -> Model:
         raise hub.damaged(folder, error) from error
     ends = model.generation_config.eos_token_id
     stop_tokens = frozenset({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
-    decoder = build(model, precision)
+    decoder = build(model, precision, between)
     return Model(decoder, Chat(tokenizer), stop_tokens, precision, _window(config, decoder))
 
 
-def build(model: Any, precision: str) -> Decoder:
-    """This takes `model` apart."""
+def build(model: Any, precision: str, between: Callable[[], None] = lambda: None) -> Decoder:
+    """This takes `model` apart. `between` runs before each matrix."""
     dtype = _DTYPES[precision]
-    return Decoder(model, linear.Int8Linear if precision == "int8" else linear.plain(dtype), dtype)
+    make = linear.Int8Linear if precision == "int8" else linear.plain(dtype)
+
+    def make_linear(weight: torch.Tensor, bias: torch.Tensor | None) -> linear.Linear:
+        between()
+        return make(weight, bias)
+
+    return Decoder(model, make_linear, dtype)
 
 
 def _config(folder: Path) -> Any:

@@ -12,6 +12,7 @@ from fgt_lsp.errors import UsageError
 from fgt_lsp.events import check
 from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
 from fgt_lsp.models.worker import generation, hardware
+from fgt_lsp.models.worker.cores import Cores
 from fgt_lsp.models.worker.loading import Model, load
 
 
@@ -21,6 +22,7 @@ class Service:
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self._on_text = on_text
         self._cancel = threading.Event()
+        self._cores = Cores()
         self._calls: dict[str, Callable[..., object]] = {
             "hardware": hardware.inspect,
             "load": self._load,
@@ -37,9 +39,10 @@ class Service:
 
     def _check(self) -> None:
         check(self._cancel)
+        self._cores.share()
 
     def _load(self, folder: str, device: str, precision: str) -> Loaded:
-        self._model = model = load(Path(folder), device, precision)
+        self._model = model = load(Path(folder), device, precision, self._cores.share)
         return Loaded(device=model.decoder.device.type, precision=model.precision, window=model.window)
 
     def _generate(self, messages: list[Message], sampling: Sampling) -> Generated:
