@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
@@ -38,12 +39,15 @@ Json = dict[str, Any]
 
 
 class Commands:
-    def __init__(self, server: LanguageServer, messenger: Messenger, engine: EditorEngine) -> None:
+    def __init__(
+        self, server: LanguageServer, messenger: Messenger, engine: EditorEngine, shows_documents: bool
+    ) -> None:
         self.lenses: Lenses | None = None
         self.pages = Pages()
         self._server = server
         self._messenger = messenger
         self._engine = engine
+        self._shows_documents = shows_documents
         self._writing: dict[str, asyncio.Task[Answer]] = {}
         self._searches = count(1)
 
@@ -143,14 +147,16 @@ class Commands:
         await self._open(arguments.get("id", str) or (self.lenses.id if self.lenses else ""))
 
     async def _open(self, id: str) -> None:
-        path, window = self.pages.write(id), self._server.client_capabilities.window
-        if window and window.show_document and window.show_document.support:
-            # Not awaited: an editor that is blocked on this command could not answer.
-            self._messenger.request(
-                self._server.window_show_document_async(types.ShowDocumentParams(path.as_uri(), take_focus=True))
-            )
-        else:
-            self._messenger.notice(f"The answer is in {path}", types.MessageType.Info)
+        # Not awaited: an editor that is blocked on this command could not answer.
+        self._messenger.spawn(self._display(self.pages.write(id)))
+
+    async def _display(self, path: Path) -> None:
+        if self._shows_documents:
+            params = types.ShowDocumentParams(path.as_uri(), take_focus=True)
+            reply = await self._messenger.request(self._server.window_show_document_async(params))
+            if reply and reply.success:
+                return
+        self._messenger.notice(f"The answer is in {path}", types.MessageType.Info)
 
     def _set_lenses(self, lenses: Lenses | None) -> None:
         self.lenses = lenses

@@ -26,7 +26,7 @@ async def hover(
     if not hits:
         return None
     start, end = (types.Position(row, buffers.units(line[:offset])) for offset in word.span())
-    return types.Hover((_plain if plain else _markdown)(word[0], hits), types.Range(start, end))
+    return types.Hover(_plain(hits) if plain else _markdown(word[0], hits), types.Range(start, end))
 
 
 def _markdown(name: str, hits: list[Hit]) -> types.MarkupContent:
@@ -34,6 +34,7 @@ def _markdown(name: str, hits: list[Hit]) -> types.MarkupContent:
     return types.MarkupContent(types.MarkupKind.Markdown, "\n".join(rows))
 
 
-def _plain(name: str, hits: list[Hit]) -> types.MarkupContent:
-    rows = [f"Related to {name} (FGT):", *(one_line(f"{hit.path}:{hit.start}  {hit.why}") for hit in hits)]
+def _plain(hits: list[Hit]) -> types.MarkupContent:
+    """It has no heading, since Emacs shows only the first line."""
+    rows = (one_line(f"FGT: {hit.path}:{hit.start}  {hit.why}") for hit in hits)
     return types.MarkupContent(types.MarkupKind.PlainText, "\n".join(rows))

@@ -44,6 +44,7 @@ class Server(LanguageServer):
         self._configuring = asyncio.Lock()
         self._engine: EditorEngine | None = None
         self._commands: commands.Commands | None = None
+        self._shows_documents = False
         self._shut_down = False
         self._register()
 
@@ -94,6 +95,9 @@ class Server(LanguageServer):
         options = params.initialization_options
         self._options = _object(_object(options).get(SECTION, options))
         self._buffers.encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
+        declared = params.capabilities.window and params.capabilities.window.show_document
+        is_helix = params.client_info is not None and params.client_info.name == "helix"  # it can, but does not say so
+        self._shows_documents = is_helix or bool(declared and declared.support)
         # An editor outside our container or remote host has an id that means nothing here.
         if params.process_id and params.process_id > 0 and psutil.pid_exists(params.process_id):
             self._messenger.spawn(self._follow_editor(params.process_id))
@@ -144,7 +148,7 @@ class Server(LanguageServer):
                 await in_thread(lambda _: engine.configure(configuration))
             else:
                 self._engine = EditorEngine._using(configuration, self._messenger, watch=True)
-                self._commands = commands.Commands(self, self._messenger, self._engine)
+                self._commands = commands.Commands(self, self._messenger, self._engine, self._shows_documents)
                 for path in self._buffers.texts:
                     self._pass_on(path)
 

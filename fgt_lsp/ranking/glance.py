@@ -36,11 +36,15 @@ def _reaches_other_files(spot: Spot) -> bool:
     if any(name in chunk.defines for chunk in here) or not (name.isalpha() and name.islower()):
         return True
     # A plain word is shared by chance so often that it needs more: a call, an import or a definition in this file.
-    is_bare = re.search(rf"(?<![\w.]){name}\b", spot.text) is not None
     if re.search(rf"(?:(?<![\w.])|\b(?:self|this)\.){name}\(", spot.text):
         return True
-    outside_functions = (chunk for chunk in chunks if chunk.kind in ("module", "section"))
-    return is_bare and any(name in chunk.uses or name in chunk.defines for chunk in outside_functions)
+    if not re.search(rf"(?<![\w.]){name}\b", spot.text):
+        return False
+    if here[0].kind == "section" or any(name in chunk.defines and "." not in chunk.name for chunk in chunks):
+        return True
+    imported = re.compile(rf"^[ \t]*(?:(?:from|import|use|const)\b.*\b{name}\b|{name},$)", re.MULTILINE)
+    tops = (number for number, chunk in enumerate(chunks) if chunk.kind == "module" and name in chunk.uses)
+    return any(imported.search(spot.document.text_of(number)) for number in tops)
 
 
 def _at_name(hit: Hit, name: str) -> Hit:

@@ -1,6 +1,7 @@
 """Real editors against the real server and model. A test is skipped where its editor is missing."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -21,6 +22,12 @@ def need(*programs):
         if not shutil.which(name):
             give_up = pytest.fail if os.environ.get("REQUIRE_EDITORS") else pytest.skip
             give_up(f"{name} is not installed; see scripts/install-editors")
+
+
+def documented(heading, language):
+    """The first block of code in that language under a heading of the manual."""
+    manual = (Path(__file__).parents[2] / "docs" / "editors.md").read_text(encoding="utf-8")
+    return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", manual, re.DOTALL)[1]
 
 
 def path_with_server():

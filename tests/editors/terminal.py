@@ -17,7 +17,7 @@ class Terminal:
         self, command: Sequence[str], folder: Path, variables: Mapping[str, str], size: tuple[int, int] = (170, 45)
     ) -> None:
         self.tmux = ["tmux", "-u", "-f", os.devnull, "-L", f"fgt-{os.getpid()}-{time.monotonic_ns()}"]
-        self._variables = os.environ | {"LC_ALL": "C.UTF-8", "COLORTERM": "truecolor"} | variables
+        self._variables = {**os.environ, "LC_ALL": "C.UTF-8", "COLORTERM": "truecolor", **variables}
         self._variables.pop("TMUX", None)
         options = ["set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";"]
         self._call(*options, "new", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(folder), "env", *command)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests import fake_hub
-from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, need, path_without_server, servers_under
+from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, documented, need, path_without_server, servers_under
 from tests.support import ENCODER, eventually, write
 
 pytestmark = pytest.mark.real_model
@@ -242,3 +242,22 @@ def test_names_and_text_never_become_commands(neovim, project):
     editor.wait("def wombat_burrow")
     assert editor.lua("vim.api.nvim_buf_get_name(0)") == str(project / name)
     assert not (project / "ran").exists()
+
+
+@pytest.mark.parametrize("manager", ["lazy.nvim", "native"])
+def test_the_manuals_install_lines(terminal, tmp_path, private_home, manager):
+    need("nvim")
+    clone = tmp_path / "clone"
+    shutil.copytree(PLUGIN, clone / "editor-clients" / "neovim", ignore=shutil.ignore_patterns("tags"))
+    if manager == "native":
+        script = documented("Neovim", "sh").replace("/path/to/fgt-lsp", str(clone)) + "nvim README.md"
+        editor = terminal("sh", "-ec", script)
+    else:  # the call that lazy.nvim makes, which also switches Neovim's own loading off
+        init = f"vim.o.loadplugins = false; ({documented('Neovim', 'lua')}).config({{ dir = '{clone}' }})"
+        write(private_home, {"config/nvim/init.lua": init})
+        editor = terminal("nvim", "README.md")
+    editor.wait("# Bakery")
+    editor.enter(":Fgt search sales tax")
+    editor.wait(r"bakery/till.py\|")
+    editor.enter(":help :Fgt-ask")
+    editor.wait("Answer in a split")

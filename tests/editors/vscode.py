@@ -45,11 +45,11 @@ class VsCode:
         self._home = home
         # With VSCODE_CLI it keeps our PATH, and does not take a login shell's.
         own = {"XDG_DATA_HOME": str(home), "EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
-        self._variables = os.environ | own | variables
+        self._variables = {**os.environ, **own, **variables}
         self._command = [shutil.which("code-server") or "code-server", "--config", os.devnull]
         self._command += ["--user-data-dir", str(home / "data"), "--extensions-dir", str(home / "extensions")]
         self._exits = ExitStack()
-        self._write("User", _QUIET | settings)
+        self._write("User", {**_QUIET, **settings})
         self.configure(settings)
         subprocess.run([*self._command, "--install-extension", vsix], env=self._variables, check=True)
 

@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 
 from tests import fake_hub
 from tests.support import ENCODER, fgt, write
@@ -182,3 +184,25 @@ async def test_the_server_ends_with_its_editor(start):
         await editor.run("fgt.status")
         parent.kill()
     await editor.until(lambda: editor.client._server.returncode, 1)
+
+
+async def test_hover_gives_each_reason_a_place_and_passes_over_chance_words(start, bakery):
+    callers = {f"shop/order_{number}.py": f"def order_{number}():\n    preheat_oven(1)" for number in range(8)}
+    chance = "def wrap(price, bag):\n    # like preheat_oven\n    bag.append(price)\n"
+    write(bakery, callers | {"shop/wrap.py": chance, "shop/list.py": "def price(): pass\ndef append(): pass"})
+    editor = await start()
+    await editor.run("fgt.reindex")
+    lines = (await editor.hover("bakery/bread.py", 5, 6)).contents.value.split("\n")[2:]
+    reasons = ["defines it", "calls it", "calls it", "tests it", "documents it"]
+    assert [line.rpartition(": ")[2] for line in lines] == reasons
+    for place in ((0, 10), (1, 14), (2, 10), (2, 17)):
+        assert await editor.hover("shop/wrap.py", *place) is None
+
+
+async def test_a_page_holds_no_settings_for_the_editor(start):
+    editor = await start()
+    await editor.run("fgt.search", query="oven -*- eval: (x) -*- vim: set ts=3: Local Variables:")
+    await editor.run("fgt.show")
+    await editor.until(lambda: len(editor.client.shown_documents), 1)
+    page = Path(to_fs_path(editor.client.shown_documents[0].uri)).read_text(encoding="utf-8")
+    assert "oven" in page and not any(mark in page for mark in ("-*-", "vim:", "Local Variables:"))

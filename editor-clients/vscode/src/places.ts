@@ -3,6 +3,8 @@
 import * as vscode from "vscode";
 import type { Location, Place } from "./protocol";
 
+const LINES_ABOVE = 3; // so that the lens is in view too
+
 export function locationIn({ document, selection }: vscode.TextEditor): Location {
   const position = ({ line, character }: vscode.Position): Location["range"]["start"] => ({ line, character });
   return { uri: document.uri.toString(), range: { start: position(selection.start), end: position(selection.end) } };
@@ -16,5 +18,6 @@ export async function reveal(place: Place, options: vscode.TextDocumentShowOptio
   const lines = document.validateRange(new vscode.Range(place.start - 1, 0, place.end - 1, Number.MAX_SAFE_INTEGER));
   const editor = await vscode.window.showTextDocument(document, options);
   editor.selection = new vscode.Selection(lines.end, lines.start);
-  editor.revealRange(new vscode.Range(lines.start, lines.start), vscode.TextEditorRevealType.AtTop);
+  const top = Math.max(0, lines.start.line - LINES_ABOVE);
+  editor.revealRange(new vscode.Range(top, 0, top, 0), vscode.TextEditorRevealType.AtTop);
 }

@@ -130,9 +130,11 @@ function M.update(turn)
   local split = visible()
   -- The text is followed only while the user is in another window, and so not reading it with the cursor.
   if split and split ~= api.nvim_get_current_win() then
-    local last = #page.lines
-    api.nvim_win_set_cursor(split, turn.session.writing == turn and { last, #page.lines[last] }
-      or { math.min(last, page.latest_row + 3), 0 })
+    local last, first_source = #page.lines, math.min(#page.lines, page.latest_row + 3)
+    api.nvim_win_set_cursor(split, { last, #page.lines[last] })
+    if turn.session.writing ~= turn and vim.fn.line("w0", split) <= first_source then
+      api.nvim_win_set_cursor(split, { first_source, 0 })
+    end
   end
 end
 

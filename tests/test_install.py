@@ -1,0 +1,154 @@
+"""The installer's choice of torch, and the package as it is installed outside the checkout."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import threading
+import zipfile
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from fgt_lsp import install
+from fgt_lsp.install import Gpu
+from tests.support import fgt, git, write
+
+CHECKOUT = Path(__file__).parents[1]
+NVIDIA_SMI = """
+    #!/bin/sh
+    case "$1" in
+    -L) echo "GPU 0: NVIDIA GeForce RTX 3060 (UUID: GPU-0)" ;;
+    --query-gpu=compute_cap) echo 8.6 ;;
+    *) echo "| NVIDIA-SMI 560.35.03    Driver Version: 560.35.03    CUDA Version: 12.6 |" ;;
+    esac
+"""
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in for nvidia-smi is a shell script")
+
+
+@pytest.mark.parametrize(
+    ("system", "gpu", "channel"),
+    [
+        ("linux", None, "cpu"),
+        ("win32", None, ""),
+        ("darwin", Gpu("Apple", "M2"), ""),
+        ("linux", Gpu("NVIDIA", "RTX 4090", 13, 8.9), ""),
+        ("win32", Gpu("NVIDIA", "RTX 4090", 13, 8.9), "cu130"),
+        ("win32", Gpu("NVIDIA", "RTX 3060", 12, 8.6), "cu126"),
+        ("linux", Gpu("NVIDIA", "GTX 1080", 13, 6.1), "cu126"),
+        ("win32", Gpu("NVIDIA", "RTX 5090", 12, 12.0), "cu130"),
+        ("linux", Gpu("AMD", "RX 7900"), "rocm7.2"),
+    ],
+)
+def test_the_build_fits_the_machine(system, gpu, channel):
+    assert install.build_for(system, gpu).channel == channel
+
+
+@pytest.fixture
+def card(tmp_path, monkeypatch):
+    write(tmp_path, {"driver/nvidia-smi": NVIDIA_SMI}).joinpath("driver/nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'driver'}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def index(tmp_path):
+    """The address of a server for the files in tmp_path / "index"."""
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "index")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def wheel(folder, name, version, code, *metadata):
+    """Stands in for gigabytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path, info = folder / f"{name}-{version}-py3-none-any.whl", f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"{name}.py", code)
+        head = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        archive.writestr(f"{info}/METADATA", "\n".join([*head, *metadata]))
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{info}/entry_points.txt", f"[console_scripts]\n{name.replace('_', '-')} = {name}:main\n")
+        archive.writestr(f"{info}/RECORD", "")
+    return path
+
+
+def installer(*arguments):
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
+    variables |= {"PIP_CONFIG_FILE": os.devnull, "NO_PROXY": "127.0.0.1", "PIP_INDEX_URL": arguments[-1]}
+    command = [sys.executable, "-I", install.__file__, *map(str, arguments)]
+    return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+
+@on_linux
+def test_the_size_comes_first_then_the_gpus_build_and_an_update_keeps_it(card, index, tmp_path):
+    wheel(tmp_path / "index" / "cu126" / "torch", "torch", "9.0+cu126", "BUILD = 'for the card'")
+    (tmp_path / "my pins.txt").write_text("torch==9.0\n")
+    folder = tmp_path / "my server"
+
+    def run(words, *flags):
+        code = f"import torch\ndef main(): print({words!r}, torch.BUILD)"
+        source = wheel(tmp_path, "fgt_lsp", "0.1.0", code, "Requires-Dist: torch")
+        return installer(
+            folder, *flags, "--source", source, "--constraints", tmp_path / "my pins.txt", "--torch-index", index
+        )
+
+    plan = run("old", "--plan").stdout
+    assert "RTX 3060 (CUDA 12)" in plan and "3.5 GB to download" in plan and not folder.exists()
+    assert run("old").stderr.startswith(plan)
+    assert subprocess.check_output(folder / "bin" / "fgt-lsp", text=True) == "old for the card\n"
+    shutil.rmtree(tmp_path / "index")
+    assert run("new").stderr.startswith("This updates")
+    assert subprocess.check_output(folder / "bin" / "fgt-lsp", text=True) == "new for the card\n"
+
+
+@on_linux
+def test_a_missing_index_and_a_failed_install_are_said(card, index, tmp_path):
+    done = installer(tmp_path / "server", "--quiet", "--source", tmp_path / "none.whl", "--torch-index", index)
+    lines = done.stderr.splitlines()
+    assert "3 GB to download" in lines[0] and "RTX 3060 may stay idle" in lines[0]
+    assert done.returncode == 1 and lines[-1].startswith("The packages could not be installed;")
+
+
+@on_linux
+def test_doctor_notices_a_gpu_that_torch_cannot_use(card, bakery):
+    done = fgt("doctor", "--json", cwd=bakery, CUDA_VISIBLE_DEVICES="", FGT_EMBEDDER="none", FGT_MODEL="no/such")
+    [check] = [each for each in json.loads(done.stdout)["checks"] if each["name"] == "gpu"]
+    assert check["state"] == "problem" and "RTX 3060" in check["message"] and "/cu126`" in check["message"]
+
+
+@pytest.mark.parametrize("form", ["wheel", "path", "git"])
+def test_the_package_works_outside_the_checkout(form, tmp_path, root):
+    """Only fgt-lsp itself is installed anew. Its dependencies are borrowed from this environment."""
+    source, target = tmp_path / "source", tmp_path / "target"
+    shutil.copytree(CHECKOUT / "fgt_lsp", source / "fgt_lsp")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(CHECKOUT / name, source)
+    pip, given = [sys.executable, "-m", "pip", "--quiet"], source
+    if form == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source], check=True)
+        [given] = tmp_path.glob("*.whl")
+    elif form == "git":
+        for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
+            git(source, *step)
+        given = f"git+{source.as_uri()}"
+    subprocess.run([*pip, "install", "--no-deps", "--target", target, given], check=True)
+
+    def files(package):
+        return {each.relative_to(package) for each in package.rglob("*.*") if each.suffix != ".pyc"}
+
+    assert files(target / "fgt_lsp") == files(CHECKOUT / "fgt_lsp")
+    write(
+        root,
+        {"a.py": "def kite(): pass", "b.ts": "function kite() {}", "c.go": "func kite() {}", "d.rs": "fn kite() {}"},
+    )
+    # Without `site`, the editable install of the checkout cannot be found.
+    variables = os.environ | {"PYTHONPATH": f"{target}{os.pathsep}{sysconfig.get_path('purelib')}"}
+    command = [sys.executable, "-SPc", "from fgt_lsp.cli.main import main; main()", "search", "kite", "--json"]
+    printed = subprocess.check_output([*command, "--set", "embedder=none"], cwd=root, env=variables)
+    assert ["defines kite" in hit["why"] for hit in json.loads(printed)["hits"]] == [True] * 4

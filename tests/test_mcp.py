@@ -1,0 +1,122 @@
+"""`fgt mcp` as a real process, driven by the official SDK's client."""
+
+import asyncio
+import json
+import os
+
+import psutil
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests import fake_hub
+from tests.support import ENCODER, MODEL, PATIENCE, fgt, program, write
+
+pytestmark = pytest.mark.asyncio
+
+QUESTION = "What does preheat_oven do?"
+
+
+def agent(root, variables=None, **settings):
+    given = {"embedder": "none", "model": MODEL, "max_new_tokens": 16} | settings
+    flags = [f"--set={name}={value}" for name, value in given.items()]
+    environment = os.environ | (variables or {})
+    return Client(
+        StdioServerParameters(command=program("fgt"), args=["mcp", "--root", str(root), *flags], env=environment)
+    )
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    return result.content[0].text
+
+
+def ours():
+    return [each for each in psutil.Process().children() if "mcp" in each.cmdline()]
+
+
+async def test_search_and_related_equal_the_command_lines_and_follow_the_disk(bakery):
+    async with agent(bakery) as client:
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools] == ["search", "related", "ask"]
+        assert all(tool.description and tool.annotations.read_only_hint for tool in tools)
+        for typed, tool, arguments in (
+            ("sales tax", "search", {"query": "sales tax"}),
+            ("bakery/bread.py:6", "related", {"path": "bakery/bread.py", "line": 6}),
+        ):
+            printed = fgt(tool, typed, "--json", cwd=bakery, FGT_EMBEDDER="none").stdout
+            assert await call(client, tool, **arguments) == json.loads(printed)
+        write(bakery, {"thé.py": "def quokka(): pass"})
+        async with asyncio.timeout(PATIENCE):
+            while not (hits := (await call(client, "search", query="quokka"))["hits"]):
+                pass
+        assert hits[0]["path"] == "thé.py"
+        assert ours()[0].children() == []
+
+
+async def test_a_wrong_call_gets_a_sentence_and_the_server_goes_on(bakery):
+    (bakery.parent / "outside.py").write_text("secret = 1\n")
+    async with agent(bakery) as client:
+        assert "The question is empty" in await refusal(client, "search", query=" ")
+        assert "Set the limit" in await refusal(client, "search", query="oven", limit=0)
+        assert "outside.py" in await refusal(client, "related", path="../outside.py", line=1)
+        assert "no earlier answer" in await refusal(client, "ask", question="Why?", followUp="a9")
+        assert "line" in await refusal(client, "related", path="README.md")
+        assert (await call(client, "search", query="oven"))["found"]
+
+
+@pytest.mark.real_model
+async def test_ask_follows_up_reports_progress_and_leaves_no_process(bakery, model_folder):
+    beats = []
+
+    async def on_progress(progress, total, message):
+        beats.append(progress)
+
+    async with agent(bakery) as client:
+        first = (
+            await client.call_tool("ask", {"question": QUESTION}, progress_callback=on_progress)
+        ).structured_content
+        assert first["text"] and first["chunks"][0]["path"] == "bakery/oven.py"
+        assert beats and beats == sorted(set(beats))  # importing torch alone takes longer than one beat
+        pin, mute = [{"path": "bakery/till.py"}], [{"path": "README.md", "start": 1}]
+        later = await call(client, "ask", question="Why?", followUp=first["id"], pin=pin, mute=mute)
+        read = [hit["path"] for hit in later["chunks"]]
+        assert read[0] == "bakery/till.py" and "README.md" not in read
+        processes = [*ours(), *ours()[0].children()]
+    assert len(processes) == 2 and psutil.wait_procs(processes, PATIENCE)[1] == []
+
+
+@pytest.mark.real_model
+async def test_a_cancelled_answer_frees_the_model(bakery, model_folder):
+    async with agent(bakery, max_new_tokens=4000, temperature=10, seed=1) as client:
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(client.call_tool("ask", {"question": QUESTION}), 8)
+        processes = [*ours(), *ours()[0].children()]
+
+        def spent():
+            return sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())
+
+        async with asyncio.timeout(20):  # the whole answer would take minutes
+            while True:
+                before = spent()
+                await asyncio.sleep(0.5)
+                if spent() == before:
+                    break
+
+
+@pytest.mark.real_model
+async def test_only_always_fetches_an_answering_model(bakery, model_folder, encoder_folder, tmp_path):
+    with fake_hub.serving({MODEL: model_folder, ENCODER: encoder_folder}, tmp_path) as hub:
+        async with agent(bakery, hub.variables, embedder=ENCODER) as client:
+            assert (await call(client, "search", query="oven"))["complete"]
+            assert 'set `download` to "always"' in await refusal(client, "ask", question=QUESTION)
+        assert not any(MODEL in path for path in hub.requests)
+        async with agent(bakery, hub.variables, download="always") as client:
+            assert (await call(client, "ask", question=QUESTION))["text"]
