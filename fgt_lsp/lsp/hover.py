@@ -1,5 +1,7 @@
 """Hover: a few places in other files that are related to the name under the cursor, or nothing."""
 
+from dataclasses import replace
+
 from lsprotocol import types
 
 from fgt_lsp.answering import markup
@@ -30,7 +32,7 @@ async def hover(
 
 
 def _markdown(name: str, hits: list[Hit]) -> types.MarkupContent:
-    rows = [f"Related to {markup.code(name)} (FGT):", "", *(f"- {markup.source(hit)}" for hit in hits)]
+    rows = [f"Related to {markup.code(name)} (FGT):", "", *(f"- {markup.source(replace(hit, name=''))}" for hit in hits)]
     return types.MarkupContent(types.MarkupKind.Markdown, "\n".join(rows))
 
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { Reported, unlinked } from "./notices";
+import { Reported } from "./notices";
 import { findProgram, run } from "./programs";
 import { serverPath } from "./settings";
 
@@ -76,8 +76,9 @@ export class Installation {
     await vscode.window.withProgress(options, (progress) =>
       run(python, args, (line) => {
         this.log.info(line);
-        const step = /^(Collecting [\w-]+|Installing)/.exec(line);
-        if (step) progress.report({ message: unlinked(step[0]) });
+        if (line.startsWith("Installing collected")) progress.report({ message: "unpacking" });
+        const name = /^Collecting ([\w-]+)/.exec(line)?.[1];
+        if (name) progress.report({ message: `fetching ${name}` });
       }),
     );
     fs.writeFileSync(this.stamp, this.hash());

@@ -19,5 +19,7 @@ export async function reveal(place: Place, options: vscode.TextDocumentShowOptio
   const editor = await vscode.window.showTextDocument(document, options);
   editor.selection = new vscode.Selection(lines.end, lines.start);
   const top = Math.max(0, lines.start.line - LINES_ABOVE);
-  editor.revealRange(new vscode.Range(top, 0, top, 0), vscode.TextEditorRevealType.AtTop);
+  const { AtTop, InCenter } = vscode.TextEditorRevealType;
+  // During a preview, the list covers the top of the editor.
+  editor.revealRange(new vscode.Range(top, 0, top, 0), options.preserveFocus ? InCenter : AtTop);
 }
