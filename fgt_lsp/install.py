@@ -121,8 +121,11 @@ def _torch_pin(constraints: Path) -> str:
 
 
 def _has_torch(folder: Path, pin: str) -> bool:
+    """A build for the CPU does not count where a GPU needs another."""
+    gpu = find_gpu()
+    channel = build_for(sys.platform, gpu).channel if gpu else ""
     packages = "Lib" if os.name == "nt" else f"lib/python3.{sys.version_info.minor}"
-    found = folder.glob(f"{packages}/site-packages/torch-{pin.partition('==')[2]}*.dist-info")
+    found = folder.glob(f"{packages}/site-packages/torch-{pin.partition('==')[2]}*{channel}.dist-info")
     return any(found) and shutil.which("fgt-lsp", path=_programs(folder)) is not None
 
 
@@ -138,7 +141,11 @@ def _pip(folder: Path, *arguments: str, quiet: bool) -> None:
 def _install(arguments: argparse.Namespace, build: Build | None) -> None:
     """Without a `build`, torch is there already."""
     folder, quiet = arguments.into, arguments.quiet
+    was_there = _programs(folder).exists()
     try:
+        for link in _programs(folder).glob("python*"):
+            if not link.exists():  # its Python was removed, and venv would keep the dead link
+                link.unlink()
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
     except (OSError, subprocess.CalledProcessError, SystemExit) as error:
         sys.exit(f"{folder} could not be made ({error}); on Debian or Ubuntu, install python3-venv.")
@@ -146,11 +153,19 @@ def _install(arguments: argparse.Namespace, build: Build | None) -> None:
     options = ["--constraint", arguments.constraints.resolve().as_uri()]
     if build and build.channel:
         index = f"{arguments.torch_index}/{build.channel}"
-        _pip(folder, "--no-deps", "--index-url", index, _torch_pin(arguments.constraints), quiet=quiet)
+        _pip(
+            folder,
+            "--no-deps",
+            "--force-reinstall",
+            "--index-url",
+            index,
+            _torch_pin(arguments.constraints),
+            quiet=quiet,
+        )
         if build.channel != "cpu":  # some of a GPU build's libraries are only there
             options += ["--extra-index-url", index]
     _pip(folder, *options, *(["--editable"] if arguments.editable else []), arguments.source, quiet=quiet)
-    if not (build or arguments.editable):  # pip keeps what it has if the version number is the same
+    if was_there and not arguments.editable:  # pip keeps what it has if the version number is the same
         _pip(folder, "--no-deps", "--force-reinstall", arguments.source, quiet=quiet)
 
 

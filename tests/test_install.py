@@ -103,6 +103,9 @@ def test_the_size_comes_first_then_the_gpus_build_and_an_update_keeps_it(card, i
     assert run("old").stderr.startswith(plan)
     assert subprocess.check_output(folder / "bin" / "fgt-lsp", text=True) == "old for the card\n"
     shutil.rmtree(tmp_path / "index")
+    for link in (folder / "bin").glob("python*"):  # as if Python had been upgraded since
+        link.unlink()
+        link.symlink_to(tmp_path / "gone")
     assert run("new").stderr.startswith("This updates")
     assert subprocess.check_output(folder / "bin" / "fgt-lsp", text=True) == "new for the card\n"
 

@@ -17,7 +17,7 @@ from fgt_lsp.settings import Settings
 from fgt_lsp.text import fenced, one_line
 
 EMPTY = "This workspace is empty: it has no files to read; check the folder, and see `fgt index --list`."
-NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or ask again with `force`."
+NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or `force` an answer."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
 _SMALL_CHUNK_TOKENS = 16  # so that a ranking is always long enough to fill the budget

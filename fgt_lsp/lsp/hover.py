@@ -32,7 +32,11 @@ async def hover(
 
 
 def _markdown(name: str, hits: list[Hit]) -> types.MarkupContent:
-    rows = [f"Related to {markup.code(name)} (FGT):", "", *(f"- {markup.source(replace(hit, name=''))}" for hit in hits)]
+    rows = [
+        f"Related to {markup.code(name)} (FGT):",
+        "",
+        *(f"- {markup.source(replace(hit, name=''))}" for hit in hits),
+    ]
     return types.MarkupContent(types.MarkupKind.Markdown, "\n".join(rows))
 
 

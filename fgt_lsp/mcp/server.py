@@ -67,7 +67,7 @@ class _Tools:
 
     async def related(
         self,
-        path: Annotated[str, Field(description="A file of the workspace, relative or absolute.")],
+        path: Annotated[str, Field(description="A file of the workspace, relative or absolute, as in a hit's `path`.")],
         line: int,
         context: Context,
         end: Annotated[int | None, Field(description="The last line, for a range.")] = None,

@@ -9,6 +9,7 @@ from fgt_lsp.results import Hit
 
 PLACES = 5
 CANDIDATES = 60
+_MERE_USE = "uses it"
 
 
 def glance(snapshot: Snapshot, spot: Spot) -> list[Hit]:
@@ -16,9 +17,12 @@ def glance(snapshot: Snapshot, spot: Spot) -> list[Hit]:
     if not _reaches_other_files(spot):
         return []
     hits = related(snapshot, spot, CANDIDATES)
-    linked = [hit for hit in hits if hit.signals["links"]]
-    kinds = {hit.why: hit for hit in reversed(linked)}.values()
-    files = {hit.uri: hit for hit in reversed(hits)}.values()
+    # A file that calls the name also imports it, which is no news.
+    best_first = sorted(hits, key=lambda hit: hit.why == _MERE_USE)
+    files = {hit.uri: hit for hit in reversed(best_first)}.values()
+    telling = [hit for hit in hits if hit.signals["links"] and (hit.why != _MERE_USE or hit in files)]
+    kinds = {hit.why: hit for hit in reversed(telling)}.values()
+    hits = [hit for hit in hits if hit.why != _MERE_USE or hit in files]
 
     def priority(hit: Hit) -> tuple[bool, bool]:
         return hit not in kinds, hit not in files

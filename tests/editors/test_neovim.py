@@ -261,3 +261,39 @@ def test_the_manuals_install_lines(terminal, tmp_path, private_home, manager):
     editor.wait(r"bakery/till.py\|")
     editor.enter(":help :Fgt-ask")
     editor.wait("Answer in a split")
+
+
+def test_two_projects_keep_their_own_servers(neovim, project):
+    for name in ("north", "south"):
+        write(project.parent, {f"{name}/util.py": f"def go_{name}(): pass", f"{name}/.fgt.toml": ""})
+    editor = neovim(file="../north/util.py", init=f"vim.cmd.cd('{project.parent}'); vim.g.fgt_autostart = false")
+    roots = "vim.iter(vim.lsp.get_clients()):map(function(c) return vim.fs.basename(c.root_dir) end):totable()"
+    editor.enter(":edit north/util.py | Fgt stop")
+    eventually(lambda: editor.lua("notices"), ["FGT: No server runs here; :Fgt ask starts one."])
+    for query in ("north", "pass"):  # the second time from the quickfix window
+        editor.enter(f":Fgt search {query}")
+        eventually(lambda: editor.lua("vim.fn.getqflist({ title = 0 }).title"), f"FGT: {query}")
+    editor.enter(":cclose | edit south/util.py | Fgt restart")
+    eventually(lambda: sorted(editor.lua(roots)), ["north", "south"])
+
+    editor.wait("FGT ready")
+    editor.enter(":lsp restart")
+    editor.enter(":enew | call setline(1, 'x = 1') | write south/new.py")
+    eventually(lambda: editor.lua("#vim.lsp.get_clients({ bufnr = 0 })"), 1)
+    editor.wait("FGT ready")
+    assert len(editor.lua("notices")) == 1 and sorted(editor.lua(roots)) == ["north", "south"]
+
+
+def test_the_split_survives_a_session_file_a_reload_and_being_alone(neovim):
+    editor = neovim(init="vim.cmd.badd('fgt://answer')")
+    editor.enter(":Fgt ask zebra xylophone")
+    editor.wait("answers anyway")
+    before = editor.answer()
+    editor.enter(":Fgt show")
+    editor.enter(":only | edit")
+    editor.enter(":Fgt show")
+    editor.wait("answer:1")
+    assert editor.answer() == before
+    editor.type("q")
+    editor.wait("No Name")
+    assert editor.lua("vim.v.errmsg") == ""

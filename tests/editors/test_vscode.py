@@ -16,7 +16,7 @@ from tests.editors.conftest import (
     path_without_server,
     servers_under,
 )
-from tests.support import MODEL, eventually, write
+from tests.support import MODEL, eventually, program, write
 
 pytestmark = pytest.mark.real_model
 
@@ -210,3 +210,18 @@ def test_a_missing_or_broken_server_gives_one_notice(code, vsix, private_home):
     editor.configure({"fgt.serverPath": "/bin/false"})
     expect(editor.status).to_have_text("FGT: stopped")
     expect(editor.notices).to_have_text([re.compile("The server does not start")])
+
+    slow = private_home / "slow"
+    slow.write_text(f'#!/bin/sh\nwhile [ ! -e "{slow}.go" ]; do sleep 0.1; done\nexec "{program("fgt-lsp")}"\n')
+    slow.chmod(0o755)
+    editor.run("Notifications: Clear All Notifications")
+    editor.configure({"fgt.serverPath": str(slow)})
+    expect(editor.status).to_have_text("FGT: scanning")
+    editor.run("FGT: Restart the server")
+    editor.run("FGT: Show log")
+    slow.with_suffix(".go").touch()
+    expect(editor.status).to_have_text("FGT: ready")
+    ask(editor, "zebra xylophone")
+    expect(editor.turn).to_contain_text("Answer anyway")
+    assert len(servers_under(editor.process)) == 1
+    expect(editor.notices).to_have_count(0)

@@ -26,7 +26,7 @@ local function attach(buffer)
   end
 end
 
-vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost" }, {
+vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, {
   group = vim.api.nvim_create_augroup("fgt", {}),
   callback = function(event)
     vim.schedule(function() -- after the file type is known

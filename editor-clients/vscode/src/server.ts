@@ -23,6 +23,10 @@ export interface Listener {
 
 /** The library would show up to three notices of its own for one crash. */
 class QuietClient extends lsp.LanguageClient {
+  kill(): void {
+    this.serverProcess?.kill();
+  }
+
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
@@ -31,8 +35,8 @@ class QuietClient extends lsp.LanguageClient {
 export class Server {
   /** Differs for each process. An answer can be followed up only by the one that wrote it. */
   generation = 0;
-  private client?: lsp.LanguageClient;
-  private started?: Promise<lsp.LanguageClient>;
+  private client?: QuietClient;
+  private started?: Promise<QuietClient>;
 
   constructor(
     private readonly installation: Installation,
@@ -51,11 +55,14 @@ export class Server {
   }
 
   /** Starts the server if need be, and offers to install it. */
-  running(): Promise<lsp.LanguageClient> {
-    return (this.started ??= this.start().catch((error: unknown) => {
-      this.started = undefined;
-      throw error;
-    }));
+  running(): Promise<QuietClient> {
+    if (!this.started) {
+      const started: Promise<QuietClient> = (this.started = this.start(() => this.started === started));
+      started.catch(() => {
+        if (this.started === started) this.started = undefined;
+      });
+    }
+    return this.started;
   }
 
   async execute<T>(command: string, fields: object = {}, token?: vscode.CancellationToken): Promise<T> {
@@ -79,12 +86,17 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = this.started = undefined;
-    await client?.dispose().catch((error: unknown) => this.log.warn("The server did not stop by itself.", error));
+    if (!client) return;
+    this.listener.onState("stopped");
+    if (client.state === lsp.State.Starting) client.kill(); // the library cannot stop it before it has answered
+    await client.dispose().catch((error: unknown) => this.log.warn("The server did not stop by itself.", error));
   }
 
-  private async start(): Promise<lsp.LanguageClient> {
+  /** `isWanted` turns false if the server is stopped meanwhile. */
+  private async start(isWanted: () => boolean): Promise<QuietClient> {
     if (!vscode.workspace.workspaceFolders?.length) throw new Error("Open the folder that holds the code first.");
-    if (!this.installation.find()) await this.installation.install();
+    await (this.installation.find() ? undefined : this.installation.install());
+    if (!isWanted()) return this.running();
     const command = this.installation.find();
     if (!command) throw new Error("The server was installed but cannot be found; see the log.");
     const client = (this.client = this.connect(command));
@@ -99,8 +111,8 @@ export class Server {
     return client;
   }
 
-  private connect(command: string): lsp.LanguageClient {
-    const client: lsp.LanguageClient = new QuietClient(
+  private connect(command: string): QuietClient {
+    const client: QuietClient = new QuietClient(
       "fgt",
       "FGT",
       { command, options: { cwd: homedir() } },
@@ -128,7 +140,9 @@ export class Server {
         },
       },
     );
-    client.onNotification("fgt/status", (status: Status) => this.listener.onState(status));
+    client.onNotification("fgt/status", (status: Status) => {
+      if (this.client === client) this.listener.onState(status);
+    });
     client.onNotification("fgt/answerDelta", (delta: Delta) => this.listener.onDelta(delta));
     client.onRequest(lsp.ShowMessageRequest.type, async ({ message, actions = [] }) => {
       const items = actions.map(({ title }, index) => ({ title, isCloseAffordance: index === actions.length - 1 }));

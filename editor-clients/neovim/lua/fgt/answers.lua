@@ -6,6 +6,7 @@ local window = require("fgt.window")
 --- @class fgt.Turn
 --- @field id string
 --- @field session fgt.Session
+--- @field client vim.lsp.Client the process that was asked
 --- @field question string
 --- @field previous? fgt.Turn the turn that it follows up
 --- @field chunks table[]
@@ -46,12 +47,13 @@ function M.ask(session, fields, previous)
   require("fgt.consent").allow_prompts()
   count = count + 1
   local turn = { id = "n" .. count, session = session, question = fields.question, chunks = {}, text = "" }
-  turn.previous, turns[turn.id], session.writing, session.latest = previous, turn, turn, turn
+  turn.previous, turn.client = previous, session.client
+  window.open(turn)
+  turns[turn.id], session.writing, session.latest = turn, turn, turn
   -- The server remembers only what it finished.
-  while previous and not (previous.answer and previous.session == session) do
+  while previous and not (previous.answer and previous.client == session.client) do
     previous = previous.previous
   end
-  window.open(turn)
   client.changed()
   fields = vim.tbl_extend("force", fields, { id = turn.id, followUp = previous and previous.id })
   client.execute(session, "fgt.ask", fields, function(answer)

@@ -6,6 +6,7 @@ local server = require("fgt.server")
 --- @class fgt.Session
 --- @field root string
 --- @field client vim.lsp.Client
+--- @field queue function[] commands that wait for the server to start
 --- @field status? table the server's latest Status
 --- @field crashed? boolean
 --- @field stopping? boolean
@@ -14,6 +15,8 @@ local server = require("fgt.server")
 --- @field search? table the latest quickfix list
 
 local M = {}
+
+local MAX_FILE_MB = 4 -- the server's default
 
 --- @type table<string, fgt.Session>
 M.sessions = {}
@@ -46,13 +49,43 @@ local function session_around(path)
   return found
 end
 
+local last_root
+
+--- A window without a file, such as the quickfix list, goes on with the project that the user came from.
 local function current_path()
-  return vim.b.fgt_root or file_of(0) or vim.fs.normalize(vim.fn.getcwd())
+  local previous = vim.fn.winbufnr(vim.fn.winnr("#"))
+  local before = vim.fn.winnr("#") > 0 and file_of(previous)
+  return vim.b.fgt_root or file_of(0) or before or last_root or vim.fs.normalize(vim.fn.getcwd())
 end
 
---- The session that a command here would use, if it has been started.
+--- The session that a command here would use, if it has been started, and its folder in any case.
+local function locate()
+  local path, folder = current_path(), vim.fs.normalize(vim.fn.getcwd())
+  local session = session_around(path)
+  local root = not session and project_around(path)
+  session = session or (not root and session_around(folder)) or nil
+  return session, session and session.root or root or project_around(folder) or folder
+end
+
 function M.current()
-  return session_around(current_path()) or session_around(vim.fs.normalize(vim.fn.getcwd()))
+  return next(M.sessions) and (locate()) or nil
+end
+
+--- Each change sends a buffer whole, and the server would not index one this large anyway.
+local function attach(buffer, session)
+  local limit = (vim.tbl_get(server.options(), "settings", "fgt", "max_file_mb") or MAX_FILE_MB) * 1e6
+  if vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) <= limit then
+    vim.lsp.buf_attach_client(buffer, session.client.id)
+  end
+end
+
+local function attach_all(session)
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    local file = vim.api.nvim_buf_is_loaded(buffer) and file_of(buffer)
+    if file and session_around(file) == session then
+      attach(buffer, session)
+    end
+  end
 end
 
 function M.changed()
@@ -60,8 +93,8 @@ function M.changed()
   vim.cmd.redrawstatus({ bang = true })
 end
 
-local function on_exit(session)
-  session.crashed = not session.stopping
+local function on_exit(session, is_clean)
+  session.crashed = not (session.stopping or is_clean and session.status)
   require("fgt.answers").abandon(session)
   if session.crashed and vim.v.exiting == vim.NIL then
     local advice = session.status and "run :Fgt restart" or "run :Fgt install to mend it"
@@ -105,7 +138,7 @@ local function commands(session)
 end
 
 local function start(root, command)
-  local session, options = { root = root }, server.options()
+  local session, options = { root = root, queue = {} }, server.options()
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.workspace.codeLens = { refreshSupport = true }
   capabilities.textDocument.hover.contentFormat = { "plaintext" } -- a float cannot follow links, and they fill it
@@ -116,12 +149,21 @@ local function start(root, command)
     settings = options.settings,
     handlers = handlers(session),
     commands = commands(session),
+    on_init = function(client) -- `:lsp restart` makes a new client of this configuration
+      session.client, session.crashed = client, false
+      vim.schedule(function()
+        attach_all(session)
+        while session.queue[1] do
+          table.remove(session.queue, 1)()
+        end
+      end)
+    end,
     on_attach = require("fgt.hover").keep_keyword_lookup,
     cmd = function(dispatchers)
-      local function exited()
+      local function exited(code, signal)
         dispatchers.on_exit(0, 0) -- so that Neovim adds no notice to ours
         vim.schedule(function()
-          on_exit(session)
+          on_exit(session, code == 0 and signal == 0)
         end)
       end
       return vim.lsp.rpc.start(command, vim.tbl_extend("force", dispatchers, { on_exit = exited }), {
@@ -139,12 +181,7 @@ local function start(root, command)
   end
   session.client = vim.lsp.get_client_by_id(id)
   M.sessions[root] = session
-  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    local file = vim.api.nvim_buf_is_loaded(buffer) and file_of(buffer)
-    if file and session_around(file) == session then
-      vim.lsp.buf_attach_client(buffer, id)
-    end
-  end
+  attach_all(session)
   return session
 end
 
@@ -156,7 +193,7 @@ function M.attach(buffer)
   end
   local session = session_around(file)
   if session then
-    return session.client:is_stopped() or vim.lsp.buf_attach_client(buffer, session.client.id)
+    return session.client:is_stopped() or attach(buffer, session)
   end
   local root, folder = project_around(file), vim.fs.normalize(vim.fn.getcwd())
   if root and vim.g.fgt_autostart ~= false and vim.g.fgt_autostart ~= 0 then
@@ -167,9 +204,8 @@ end
 
 --- The running session for a command; one is started if need be. Nil after telling the user why there is none.
 function M.require()
-  local path, folder = current_path(), vim.fs.normalize(vim.fn.getcwd())
-  local root = project_around(path)
-  local session = session_around(path) or (not root and session_around(folder))
+  local session, root = locate()
+  last_root = root
   if session and not session.client:is_stopped() then
     return session
   end
@@ -177,33 +213,38 @@ function M.require()
   if not command then
     return notice.error(problem)
   end
-  return start(session and session.root or root or project_around(folder) or folder, command)
+  return start(root, command)
 end
 
-function M.restart()
-  local session = M.current()
+function M.stop(session)
   if session and not session.client:is_stopped() then
     session.stopping = true
     session.client:stop(true)
   end
+end
+
+function M.restart()
+  M.stop(M.current())
   return M.require()
 end
 
 --- Runs one of the server's commands. A failure goes to `on_error`, or else to the user.
 function M.execute(session, command, fields, on_result, on_error)
-  local client = session.client
-  if not client.initialized then
-    return client:is_stopped() or vim.defer_fn(function()
-      M.execute(session, command, fields, on_result, on_error)
-    end, 50)
+  local function send()
+    local params = { command = command, arguments = { fields } }
+    session.client:request("workspace/executeCommand", params, function(err, result)
+      if err then
+        (on_error or notice.error)(err.message)
+      elseif on_result then
+        on_result(result)
+      end
+    end)
   end
-  client:request("workspace/executeCommand", { command = command, arguments = { fields } }, function(err, result)
-    if err then
-      (on_error or notice.error)(err.message)
-    elseif on_result then
-      on_result(result)
-    end
-  end)
+  if session.client.initialized and not session.queue[1] then
+    send()
+  else
+    table.insert(session.queue, send)
+  end
 end
 
 return M

@@ -76,10 +76,14 @@ local WITH_SERVER = {
   status = reporting("fgt.status"),
 }
 
+local NEVER_START = { show = true, stop = true, clear = true, unload = true, status = true }
+
 local WITHOUT_SERVER = {
   restart = client.restart,
   install = function()
-    require("fgt.server").install(function()
+    require("fgt.server").install(function() -- Windows cannot replace the files of a running program
+      vim.tbl_map(client.stop, client.sessions)
+    end, function()
       return client.current() and client.restart() or client.attach(0)
     end)
   end,
@@ -96,13 +100,21 @@ table.sort(NAMES)
 function M.run(call)
   local name, words = call.args:match("^%s*(%S*)%s*(.-)%s*$")
   local takes_words = name == "ask" or name == "follow" or name == "search"
-  if name == "" or (words ~= "" and not takes_words) then
+  local is_about_lines = call.range > 0 and not WITH_SERVER[name]
+  if name == "" or is_about_lines or (words ~= "" and not takes_words) then
     name, words = "ask", vim.trim(call.args)
   end
   if WITHOUT_SERVER[name] then
     return WITHOUT_SERVER[name]()
   elseif not WITH_SERVER[name] then
     return notice.error(("There is no subcommand `%s`; see :help :Fgt."):format(name))
+  end
+  if NEVER_START[name] then
+    local running = client.current()
+    if not running or (running.client:is_stopped() and name ~= "show") then
+      return notice.info("No server runs here; :Fgt ask starts one.")
+    end
+    return WITH_SERVER[name](running)
   end
   local session = client.require()
   return session and WITH_SERVER[name](session, words, call)

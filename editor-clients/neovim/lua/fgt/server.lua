@@ -75,7 +75,7 @@ end
 
 --- States the size, asks, and installs in the background.
 --- The server runs from the plugin's checkout, so that updating the one updates the other.
-function M.install(on_installed)
+function M.install(on_agreed, on_installed)
   if installing then
     return notice.info("The server is being installed.")
   end
@@ -89,6 +89,7 @@ function M.install(on_installed)
   run(vim.list_extend(vim.deepcopy(command), { "--plan" }), function(plan)
     vim.ui.select({ "Install", "Not now" }, { prompt = plan }, function(choice)
       if choice == "Install" then
+        on_agreed()
         vim.cmd.redraw()
         notice.info("Installing in the background; this takes a few minutes.")
         run(command, function()

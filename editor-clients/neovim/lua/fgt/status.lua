@@ -7,7 +7,7 @@ local MODEL = { downloading = "downloading", loading = "loading model", error = 
 function M.brief(session)
   if not session then
     return ""
-  elseif session.crashed then
+  elseif session.crashed or session.client:is_stopped() then
     return "FGT stopped"
   end
   local status = session.status

@@ -70,25 +70,8 @@ local function open_link()
   vim.hl.range(file, flash, "Visual", { first - 1, 0 }, { last - 1, 0 }, briefly)
 end
 
-local function create_buffer()
-  if buffer and api.nvim_buf_is_valid(buffer) then
-    api.nvim_buf_delete(buffer, { force = true })
-  end
-  buffer, page = api.nvim_create_buf(false, true), nil
-  api.nvim_buf_set_name(buffer, NAME)
-  vim.bo[buffer].modeline, vim.bo[buffer].undolevels = false, -1
-  vim.bo[buffer].filetype = "markdown"
-  local function map(keys, action, description)
-    vim.keymap.set("n", keys, action, { buffer = buffer, desc = description, nowait = true })
-  end
-  map("<CR>", open_link, "Open the source")
-  map("q", "<Cmd>close<CR>", "Close the answer")
-  map("a", "<Cmd>Fgt follow<CR>", "Ask a follow-up")
-  map("<C-c>", "<Cmd>Fgt stop<CR>", "Stop the answer")
-end
-
 local function draw()
-  local old, same = page and page.lines or {}, 0
+  local old, same = api.nvim_buf_get_lines(buffer, 0, -1, false), 0
   page = require("fgt.page").render(shown)
   while same < #page.lines and page.lines[same + 1] == old[same + 1] do
     same = same + 1
@@ -100,6 +83,32 @@ local function draw()
   for _, link in ipairs(page.links) do
     api.nvim_buf_set_extmark(buffer, marks, link.row, link.from, { end_col = link.to, hl_group = "FgtSource" })
   end
+end
+
+local function close()
+  if not pcall(api.nvim_win_close, 0, false) then -- it is the last window
+    vim.cmd.enew()
+  end
+end
+
+local function create_buffer()
+  for _, each in ipairs(api.nvim_list_bufs()) do
+    if api.nvim_buf_get_name(each) == NAME then -- unloaded, or brought back empty by a session file
+      api.nvim_buf_delete(each, { force = true })
+    end
+  end
+  buffer = api.nvim_create_buf(false, true)
+  api.nvim_create_autocmd("BufReadCmd", { buffer = buffer, callback = draw })
+  api.nvim_buf_set_name(buffer, NAME)
+  vim.bo[buffer].modeline, vim.bo[buffer].undolevels = false, -1
+  vim.bo[buffer].filetype = "markdown"
+  local function map(keys, action, description)
+    vim.keymap.set("n", keys, action, { buffer = buffer, desc = description, nowait = true })
+  end
+  map("<CR>", open_link, "Open the source")
+  map("q", close, "Close the answer")
+  map("a", "<Cmd>Fgt follow<CR>", "Ask a follow-up")
+  map("<C-c>", "<Cmd>Fgt stop<CR>", "Stop the answer")
 end
 
 --- Shows the conversation that ends in `turn`. The cursor stays in the window where it is.
