@@ -64,7 +64,7 @@ def collect(root: Path, asked: list[Question]) -> dict[str, list[Example]]:
     """The candidates for each question, as each of the two models meets them."""
     chosen, never = settings.load(None, {}, "").settings, threading.Event()
     encoder = Encoder(chosen.embedder, chosen.download, Listener())
-    index = LiveIndex([Folder(root.resolve(), chosen)], chosen.cache_dir, encoder, False, Listener())
+    index = LiveIndex([Folder(root.resolve(), chosen)], chosen, encoder, False, Listener())
     index.start()
     index.await_files(None, never)
     index.await_vectors(None, never)

@@ -17,13 +17,12 @@ from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.ranking import related, selection
 from fgt_lsp.ranking.intent import intent_of
+from fgt_lsp.ranking.query import parse
 from fgt_lsp.ranking.searcher import Searcher
-from fgt_lsp.results import Answer, Hit, Place, Search, Skipped, Status
+from fgt_lsp.results import Answer, Hit, Place, Search, Status
 from fgt_lsp.runtime import Configuration, Parts, Runtime
 from fgt_lsp.text import unify_line_ends, well_formed
-from fgt_lsp.workspace import policy
 
-MAX_QUESTION_CHARS = 100_000
 MAX_LIMIT = 100_000
 REMEMBERED_ANSWERS = 200
 FEW_VECTORS = 200  # a request waits for so few, which take about two seconds
@@ -37,6 +36,7 @@ class Patience(NamedTuple):
     files: float | None
     stored_vectors: float | None
     new_vectors: float
+    skims: bool = False  # whether, in a long scan, the files that hold the question's words will do
 
 
 class Engine:
@@ -72,8 +72,8 @@ class Engine:
 
     def search(self, query: str, limit: int = 10, *, cancel: threading.Event | None = None) -> Search:
         """The chunks that bear on `query`, best first."""
-        query, limit, cancel = _question(query), _limit(limit), cancel or threading.Event()
-        parts, snapshot, complete = self._read(self._search_patience, cancel)
+        query, limit, cancel = self._question(query), _limit(limit), cancel or threading.Event()
+        parts, snapshot, complete = self._read(self._search_patience, cancel, query)
         with parts.index.quiet():
             searcher = _searcher(parts, query, intent_of(query), cancel)
             hits, found = searcher.search(snapshot, limit)
@@ -106,7 +106,7 @@ class Engine:
 
         `follow_up` is an earlier answer's id. If nothing is found, the model is only asked with `force`.
         """
-        question, cancel = _question(question), cancel or threading.Event()
+        question, cancel = self._question(question), cancel or threading.Event()
         request = answering.Request(id or self._new_id(), question, self._history(follow_up), location, pin, mute)
         parts, snapshot, complete = self._read(self._ask_patience, cancel)
         where = Places(parts.index, snapshot)
@@ -140,10 +140,8 @@ class Engine:
         parts = self._runtime.parts
         state, message = parts.index.state()
         snapshot = parts.index.snapshot
-        left_out = sorted(parts.index.left_out().items(), key=lambda each: each[0].path)
-        skipped = [Skipped(well_formed(key.path), reason) for key, reason in left_out if reason != policy.IGNORED]
         counts = (snapshot.file_count, snapshot.chunk_count, snapshot.embedded_count)
-        return Status(state, *counts, skipped, parts.model.status, message)
+        return Status(state, *counts, parts.index.skipped(), parts.model.status, message, parts.index.paused)
 
     def reindex(self, *, wait: bool = True, cancel: threading.Event | None = None) -> Status:
         """Look at every file again, and retry an embedder that failed. With `wait`, until every vector is there."""
@@ -170,6 +168,13 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _question(self, text: str) -> str:
+        if len(text) > (most := self._runtime.parts.settings.max_question_chars):
+            raise BadQuestion(f"The question is over {most:,} characters; shorten it, or raise `max_question_chars`.")
+        if not (text := unify_line_ends(well_formed(text)).strip()):
+            raise BadQuestion("The question is empty; say what you want to know about the code.")
+        return text
+
     def _new_id(self) -> str:
         """A name for an answer that no remembered one has."""
         with self._lock:
@@ -181,12 +186,13 @@ class Engine:
                 raise UsageError(f"There is no earlier answer `{follow_up[:80]}` to follow up; ask a new question.")
             return [] if follow_up is None else self._conversations[follow_up]
 
-    def _read(self, patience: Patience, cancel: threading.Event) -> tuple[Parts, Snapshot, bool]:
+    def _read(self, patience: Patience, cancel: threading.Event, text: str = "") -> tuple[Parts, Snapshot, bool]:
         """A snapshot that has caught up as far as `patience` goes, and whether it is complete."""
         while True:
             parts = self._runtime.parts
             index = parts.index
-            index.await_files(patience.files, cancel)
+            skims = patience.skims and index.state()[0] == "scanning"
+            index.await_files(patience.files, cancel, parse(text).stems if skims else ())
             index.await_stored_vectors(patience.stored_vectors, cancel)
             if 0 < index.missing_vectors <= FEW_VECTORS:
                 index.await_vectors(patience.new_vectors, cancel)
@@ -207,14 +213,6 @@ def _searcher(parts: Parts, text: str, intent: str, cancel: threading.Event) -> 
 
 def _budget(parts: Parts) -> int:
     return selection.budget(parts.settings, parts.model.status.device)
-
-
-def _question(text: str) -> str:
-    if len(text) > MAX_QUESTION_CHARS:
-        raise BadQuestion(f"The question is longer than {MAX_QUESTION_CHARS:,} characters; shorten it.")
-    if not (text := unify_line_ends(well_formed(text)).strip()):
-        raise BadQuestion("The question is empty; say what you want to know about the code.")
-    return text
 
 
 def _limit(limit: int) -> int:

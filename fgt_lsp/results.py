@@ -129,3 +129,4 @@ class Status(_Result):
     skipped: list[Skipped]
     model: ModelStatus
     message: str = ""
+    paused: bool = False

@@ -74,7 +74,12 @@ class Configuration:
     @property
     def index(self) -> object:
         """Equal for configurations that can share an index."""
-        return self.embedder, self.settings.cache_dir, [folder.identity for folder in self.folders]
+        return (
+            self.embedder,
+            self.settings.cache_dir,
+            self.settings.cache_mb,
+            [folder.identity for folder in self.folders],
+        )
 
 
 @dataclass(frozen=True)
@@ -149,8 +154,9 @@ class Runtime:
             return Parts(new, model, embedder, old.index)
         if old:
             old.index.stop()
-        index = LiveIndex(new.folders, chosen.cache_dir, embedder, self.watch, self.listener)
+        index = LiveIndex(new.folders, chosen, embedder, self.watch, self.listener)
         for path, content in self._buffers.items():
             index.set_buffer(path, content)
+        index.pause(bool(old and old.index.paused))
         index.start()
         return Parts(new, model, embedder, index)

@@ -166,6 +166,30 @@ class Settings:
         default=True,
         metadata=_key(Key("boolean", "Show related code on hover.")),
     )
+    max_file_mb: float = field(
+        default=4.0,
+        metadata=_key(Key("number", "Larger files are left out.", guarded=True, limits=(0.001, 1000))),
+    )
+    max_files: int = field(
+        default=100_000,
+        metadata=_key(Key("integer", "A folder with more files is refused.", guarded=True, limits=(1, 2_000_000))),
+    )
+    max_depth: int = field(
+        default=64,
+        metadata=_key(Key("integer", "Folders that lie deeper are left out.", guarded=True, limits=(0, 10_000))),
+    )
+    max_question_chars: int = field(
+        default=100_000,
+        metadata=_key(Key("integer", "A longer question is refused.", guarded=True, limits=(1, 10_000_000))),
+    )
+    cache_mb: int = field(
+        default=4000,
+        metadata=_key(Key("integer", "The most that `cache_dir` holds.", guarded=True, limits=(1, 10_000_000))),
+    )
+    index_home: bool = field(
+        default=False,
+        metadata=_key(Key("boolean", "Index the home or root folder if it is opened.", guarded=True)),
+    )
     # Not a key: false when `include` came from the workspace, which may not bring back ignored or secret files.
     include_trusted: bool = True
 

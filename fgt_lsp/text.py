@@ -4,13 +4,15 @@ import codecs
 import logging
 import re
 
-from bs4 import UnicodeDammit
-
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of undecodable bytes without naming the file
 
 IDENTIFIER = re.compile(r"(?<![\w$])(?:[^\W\d]|\$)[\w$]*")
 
-_INNER_CAPITAL = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
+# An identifier in prose that is written as code: snake_case, camelCase, called, or ending a code span.
+CODE_NAME = re.compile(
+    r"(?<![\w$])(?![A-Z]?[a-z]*+(?![\w$(`]))(?=[\w$]*?(?:[_(`]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))(?:[^\W\d]|\$)[\w$]*"
+)
+
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _COMMAND = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -24,6 +26,8 @@ def is_binary(data: bytes) -> bool:
 def decode(data: bytes) -> str:
     if len(data) <= len(codecs.BOM_UTF8) and data in (b"", codecs.BOM_UTF8, *_WIDE_MARKS):
         return ""  # UnicodeDammit takes an empty result for a failure
+    from bs4 import UnicodeDammit  # slow to import, and a warm start needs it for no file
+
     return unify_line_ends(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
 
 
@@ -54,9 +58,7 @@ def printable(text: str) -> str:
 
 
 def looks_like_code(word: re.Match[str]) -> bool:
-    """Whether an identifier in prose is written as code: snake_case, camelCase, called, or ending a code span."""
-    following = word.string[word.end() : word.end() + 1]
-    return "_" in word[0] or following in ("(", "`") or bool(_INNER_CAPITAL.search(word[0]))
+    return CODE_NAME.match(word.string, word.start()) is not None
 
 
 def fenced(code: str, language: str = "") -> str:

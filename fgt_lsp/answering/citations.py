@@ -27,7 +27,8 @@ def cite(text: str, chunks: Sequence[Hit]) -> dict[int, Citation]:
         if any(support):
             best = support.index(max(support))
             first, last = _densest(lines[best], names)
-            cited[offset] = Citation(sentence, best, chunks[best].start + first, chunks[best].start + last)
+            start, end = (min(chunks[best].start + row, chunks[best].end) for row in (first, last))
+            cited[offset] = Citation(sentence, best, start, end)
     return cited
 
 

@@ -34,7 +34,7 @@ def _is_written(snapshot: Snapshot, name: str) -> bool:
         return any(whole.search(document.content) for document in snapshot.documents())
     rows = min((snapshot.postings(terms.Field.BODY, stem)[0] for stem in stems), key=len)
     located = map(snapshot.locate, rows.tolist())
-    return any(whole.search(document.content, *document.spans[number]) for document, number in located)
+    return any(whole.search(document.whole_text_of(number)) for document, number in located)
 
 
 def _is_in_a_path(snapshot: Snapshot, name: str) -> bool:

@@ -78,7 +78,7 @@ def pinned(spots: Sequence[Spot], ranking: Sequence[Hit], why: str) -> list[Hit]
 
 
 def distinct(hits: Sequence[Hit]) -> list[Hit]:
-    first: dict[tuple[str, int], Hit] = {}
+    first: dict[tuple[str, int, str], Hit] = {}
     for hit in hits:
-        first.setdefault((hit.uri, hit.start), hit)
+        first.setdefault((hit.uri, hit.start, hit.text), hit)
     return list(first.values())

@@ -102,7 +102,7 @@ def _recent(session: Session, question: str, history: Sequence[Turn], limit: int
 def _start_of(hit: Hit, chars: int) -> Hit:
     """Whole lines, unless not even one fits."""
     text = hit.text[: chars + 1].rpartition("\n")[0].rstrip("\n") or hit.text[:chars]
-    return replace(hit, text=text, end=hit.start + text.count("\n"))
+    return replace(hit, text=text, end=min(hit.end, hit.start + text.count("\n")))
 
 
 def _most(highest: int, fits: Callable[[int], bool]) -> int:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from fgt_lsp.chunking import prose, syntax
+from fgt_lsp.chunking import notebook, prose, syntax
 from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Outline, Region
 from fgt_lsp.chunking.languages import LANGUAGES
 
@@ -18,16 +18,23 @@ _FORMATS = {suffix: language.name for language in LANGUAGES for suffix in langua
     ".markdown": "markdown",
     ".mdx": "markdown",
     ".rst": "rst",
+    notebook.SUFFIX: notebook.FORMAT,
 }
 
 
 def format_of(path: str) -> str:
-    """A language's name, "markdown", "rst" or "text"."""
+    """A language's name, "markdown", "rst", "notebook" or "text"."""
     return _FORMATS.get("." + path.rpartition(".")[2].lower(), "text") if "." in path else "text"
 
 
 def chunk_text(text: str, file_format: str) -> list[Chunk]:
     lines = text.split("\n")
+    if file_format == notebook.FORMAT:
+        return [
+            chunk._replace(start=first + chunk.start, end=first + chunk.end)
+            for first, stop, cell_format in notebook.cells_in(lines)
+            for chunk in chunk_text("\n".join(lines[first:stop]), cell_format)
+        ]
     outline = _outline(text, lines, file_format)
     regions = outline.regions
     if len(text) <= SMALL_FILE_CHARS and len(lines) <= BLOCK_LINES:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fgt_lsp.chunking.chunk import BLOCK_LINES, Outline, Region
-from fgt_lsp.text import IDENTIFIER, looks_like_code
+from fgt_lsp.text import CODE_NAME
 
 MAX_TITLE_CHARS = 120
 
@@ -12,6 +12,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HASH_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
 _MARKDOWN_UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*$")
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1+\s*$")
+_HINT_OF_CODE = re.compile(r"[_(`]|[A-Z](?<=[a-zA-Z0-9][A-Z])")  # spares most lines of prose a look at each word
 
 Headings = Iterable[tuple[int, str]]  # the first row of each heading, and its title
 
@@ -61,4 +62,5 @@ def blocks(lines: list[str]) -> Outline:
 
 def _code_names(lines: list[str]) -> Iterator[tuple[int, str]]:
     for row, line in enumerate(lines):
-        yield from ((row, word[0][:MAX_TITLE_CHARS]) for word in IDENTIFIER.finditer(line) if looks_like_code(word))
+        if _HINT_OF_CODE.search(line):
+            yield from ((row, name[:MAX_TITLE_CHARS]) for name in CODE_NAME.findall(line))

@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -46,6 +47,7 @@ def run(configuration: Configuration, as_json: bool) -> int:
 def _checks(configuration: Configuration) -> Iterator[Check]:
     yield from (Check("settings", "problem", error) for error in configuration.errors)
     yield from (Check("settings", "note", warning) for warning in configuration.warnings)
+    yield from (Check("folder", "note", folder.refusal) for folder in configuration.folders if folder.refusal)
     yield _cache(configuration.settings.cache_dir)
     yield _watches(configuration)
     if not shutil.which("git"):
@@ -70,7 +72,8 @@ def _cache(folder: Path) -> Check:
 def _watches(configuration: Configuration) -> Check:
     if sys.platform != "linux" or not _WATCH_LIMIT.is_file():
         return Check("watch", "ok", "This system sets no known limit on watched folders.")
-    entries = (entry for folder in configuration.folders for entry in folder.walk([""]))
+    walks = (islice(each.walk([""]), 2 * each.settings.max_files) for each in configuration.folders if not each.refusal)
+    entries = chain.from_iterable(walks)
     needed, limit = sum(entry.is_directory and not entry.reason for entry in entries), int(_WATCH_LIMIT.read_text())
     facts = f"The workspace needs {needed:,} of the {limit:,} watches that all your programs share"
     if needed > limit / 2:

@@ -2,6 +2,7 @@
 
 import json
 
+from fgt_lsp.errors import FgtError
 from fgt_lsp.events import Listener
 from fgt_lsp.results import ModelStatus, Skipped, Status
 from fgt_lsp.runtime import Configuration
@@ -17,6 +18,8 @@ def run(configuration: Configuration, as_json: bool, listener: Listener) -> int:
         prefix = f"{folder.root.name}/" if len(configuration.folders) > 1 and not as_json else ""
         tree = Tree(folder, Watcher())
         tree.refresh(moved=[""])
+        if tree.refusal:
+            raise FgtError(tree.refusal)
         read += (well_formed(prefix + path) for path in sorted(tree.paths()) if tree.read(path) is not None)
         skipped += (Skipped(well_formed(prefix + path), reason) for path, reason in sorted(tree.left_out().items()))
     if as_json:

@@ -22,7 +22,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _settings_help() -> str:
-    rows = (f"  {name:<16}{key.help}" for name, key in settings.KEYS.items())
+    rows = (f"  {name:<20}{key.help}" for name, key in settings.KEYS.items())
     return "\n".join(
         [f"settings (--set KEY=VALUE, FGT_KEY, {settings.WORKSPACE_FILE}, {settings.user_file()}):", *rows]
     )

@@ -12,6 +12,7 @@ class Current:
         # Guards the state of the threads that feed the index, and is notified whenever any of it changes.
         self.condition = threading.Condition()
         self.closed = threading.Event()
+        self._embedder = ""  # the identity of the one that made the snapshot's vectors
         self._writing = threading.Lock()
         self._on_change = on_change
 
@@ -19,6 +20,20 @@ class Current:
         with self._writing:
             self.snapshot = change(self.snapshot)
         self.announce()
+
+    def begin_with(self, snapshot: Snapshot, embedder: str) -> None:
+        with self._writing:
+            self.snapshot, self._embedder = snapshot, embedder
+
+    def use_embedder(self, identity: str) -> None:
+        """Vectors of two embedders are never compared, so those of another go."""
+        with self._writing:
+            if identity != self._embedder:
+                self.snapshot, self._embedder = self.snapshot.without_vectors(), identity
+
+    def with_embedder(self) -> tuple[Snapshot, str]:
+        with self._writing:
+            return self.snapshot, self._embedder
 
     def announce(self) -> None:
         with self.condition:

@@ -2,34 +2,43 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from fgt_lsp.errors import FgtError
 from fgt_lsp.events import POLL_SECONDS, Listener, check
+from fgt_lsp.index import checkpoint
 from fgt_lsp.index.current import Current
 from fgt_lsp.index.document import FileKey
 from fgt_lsp.index.embedding import Embedding
+from fgt_lsp.index.keeper import Keeper
 from fgt_lsp.index.segment import Floats
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.store import Store
-from fgt_lsp.index.updater import Updater
+from fgt_lsp.index.updater import LONG_SCAN_FILES, Updater
 from fgt_lsp.models.encoder import Embedder
-from fgt_lsp.results import IndexState
+from fgt_lsp.results import IndexState, Skipped
+from fgt_lsp.settings import Settings
+from fgt_lsp.text import well_formed
+from fgt_lsp.workspace import policy
 from fgt_lsp.workspace.folder import Folder
 
 CLOSE_SECONDS = 2.0
+CHECKPOINT_SECONDS = 10.0  # closing waits this long for one that is being written
 
 
 class LiveIndex:
     def __init__(
-        self, folders: Sequence[Folder], cache_dir: Path, embedder: Embedder | None, watch: bool, listener: Listener
+        self, folders: Sequence[Folder], settings: Settings, embedder: Embedder | None, watch: bool, listener: Listener
     ) -> None:
         self.folders = folders
+        self._skipped: tuple[list[dict[str, str]], list[Skipped]] = [], []
         self._current = Current(listener.changed)
-        self._store = Store(cache_dir, listener.notice)
-        self._updater = Updater(folders, watch, self._current, self._store, listener)
+        self._store = Store(settings.cache_dir, settings.cache_mb * 10**6, listener.notice)
+        path = checkpoint.path_for(settings.cache_dir, folders, settings.embedder)
+        keeper = Keeper(path, [folder.root for folder in folders], self._current, self._store)
+        self._updater = Updater(folders, watch, self._current, self._store, keeper, listener)
         self._embedding = embedder and Embedding(embedder, self._updater, self._current, self._store, listener)
 
     def start(self) -> None:
@@ -44,7 +53,7 @@ class LiveIndex:
 
     def close(self) -> None:
         self.stop()
-        self._updater.join(CLOSE_SECONDS)
+        self._updater.join(CHECKPOINT_SECONDS)
         if self._embedding:
             self._embedding.join(CLOSE_SECONDS)
         self._store.close()
@@ -66,7 +75,10 @@ class LiveIndex:
         with self._current.condition:
             scanned = not (self._updater.scanning or self._updater.failure)
             snapshot = self.snapshot
-        return snapshot, scanned and (not self._embedding or snapshot.embedded_count == snapshot.chunk_count)
+        if not (self._embedding and snapshot.chunk_count):
+            return snapshot, scanned
+        # A checkpoint brings its vectors, but a question has none until the embedder is ready.
+        return snapshot, scanned and bool(self._embedding.identity) and snapshot.embedded_count == snapshot.chunk_count
 
     def state(self) -> tuple[IndexState, str]:
         """With what is wrong. Without its embedder the index is ready for keywords, and never complete."""
@@ -84,8 +96,24 @@ class LiveIndex:
         snapshot = self.snapshot
         return snapshot.chunk_count - snapshot.embedded_count if self._embedding and self._embedding.identity else 0
 
+    @property
+    def paused(self) -> bool:
+        return bool(self._embedding and self._embedding.paused)
+
+    def pause(self, paused: bool) -> None:
+        if self._embedding:
+            self._embedding.pause(paused)
+
     def left_out(self) -> dict[FileKey, str]:
         return self._updater.left_out()
+
+    def skipped(self) -> list[Skipped]:
+        """Without what git ignores. A status is made several times a second, and this seldom changes."""
+        now, (before, skipped) = [tree.left_out() for tree in self._updater.trees.values()], self._skipped
+        if now != before:
+            listed = sorted(each for paths in now for each in paths.items() if each[1] != policy.IGNORED)
+            self._skipped = now, (skipped := [Skipped(well_formed(path), reason) for path, reason in listed])
+        return skipped.copy()
 
     def key_for(self, path: Path) -> FileKey | None:
         """The innermost folder that holds an absolute path."""
@@ -112,20 +140,34 @@ class LiveIndex:
 
     def quiet(self) -> AbstractContextManager[None]:
         """No chunk is embedded inside this."""
-        return self._embedding.paused() if self._embedding else nullcontext()
+        return self._embedding.quiet() if self._embedding else nullcontext()
 
     def await_edits(self, seconds: float | None, cancel: threading.Event) -> None:
         self._await(lambda: not self._updater.pending, seconds, cancel)
 
-    def await_files(self, seconds: float | None, cancel: threading.Event) -> None:
-        self._await(lambda: not self._updater.pending and not self._updater.scanning, seconds, cancel)
+    def await_files(self, seconds: float | None, cancel: threading.Event, stems: Collection[str] = ()) -> None:
+        """With `stems`, a long scan is waited for only until the files that are likeliest to hold them are in."""
+        updater = self._updater
+        updater.check_rules()
+        if stems:
+            updater.hurry(stems)
+
+        def ready() -> bool:
+            return not updater.pending and (
+                not updater.scanning or (bool(stems) and updater.backlog >= LONG_SCAN_FILES)
+            )
+
+        self._await(ready, seconds, cancel)
 
     def await_stored_vectors(self, seconds: float | None, cancel: threading.Event) -> None:
         """Until the embedder is ready, and the vectors of earlier runs are back."""
-        self._await(lambda: self._has_vectors() or bool(self._embedding and self._embedding.restored), seconds, cancel)
+        embedding = self._embedding
+        if embedding and self.snapshot.chunk_count:
+            self._await(lambda: embedding.restored or bool(embedding.failure), seconds, cancel)
 
     def await_vectors(self, seconds: float | None, cancel: threading.Event) -> None:
-        self._await(self._has_vectors, seconds, cancel)
+        self.await_stored_vectors(seconds, cancel)
+        self._await(lambda: self._has_vectors() or self.paused, seconds, cancel)
 
     def _has_vectors(self) -> bool:
         """Or all that it will get."""

@@ -24,7 +24,7 @@ _DOCS = re.compile(
     re.IGNORECASE,
 )
 _OTHER = re.compile(
-    r"\.(json[lc5]?|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|svg|pot?|html?|css|log|snap|in|properties|ipynb)$"
+    r"\.(json[lc5]?|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|svg|pot?|html?|css|log|snap|in|properties)$"
     r"|(^|/)\.[^/]*$",
     re.IGNORECASE,
 )

@@ -1,7 +1,7 @@
 """The workspace as of one moment. A snapshot never changes; an edit gives a new one that shares nearly everything."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fgt_lsp.index import terms
-from fgt_lsp.index.document import Document, FileKey
-from fgt_lsp.index.segment import Floats, Mask, Part, Rows, merged
+from fgt_lsp.index.document import Analysed, Document, FileKey
+from fgt_lsp.index.segment import MAX_COUNT, Floats, Mask, Part, Rows, Segment, merged, rows_in
 
 MERGE_RATIO = 3  # each part outweighs the next by this, so there are few, and a chunk is rebuilt only a few times
 
@@ -21,8 +21,8 @@ class Snapshot:
 
     def __init__(self, parts: Iterable[Part] = ()) -> None:
         self.parts = tuple(parts)
-        self._firsts = [0, *accumulate(part.segment.size for part in self.parts)]
-        self.size = self._firsts[-1]
+        self.firsts = [0, *accumulate(part.segment.size for part in self.parts)]
+        self.size = self.firsts[-1]
 
     def _column(self, of: Callable[[Part], NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
         return np.concatenate([np.empty(0, dtype), *map(of, self.parts)])
@@ -48,29 +48,33 @@ class Snapshot:
         return self._column(lambda part: part.segment.roles, np.int8)
 
     @cached_property
-    def files(self) -> Rows:
+    def files(self) -> NDArray[np.int32]:
         """A number for each row's file."""
         counts = [0, *accumulate(len(part.current) for part in self.parts)]
-        return self._column(lambda part: part.segment.owners + counts[self.parts.index(part)], np.intp)
+        return self._column(lambda part: part.segment.owners + counts[self.parts.index(part)], np.int32)
 
     @cached_property
     def file_count(self) -> int:
-        return sum(int(part.current.sum()) for part in self.parts)
+        return sum(int(np.count_nonzero(part.current)) for part in self.parts)
 
     @cached_property
     def chunk_count(self) -> int:
-        return int(self.live.sum())
+        return int(np.count_nonzero(self.live))
 
     @cached_property
     def embedded_count(self) -> int:
-        return int(self.embedded.sum())
+        return int(np.count_nonzero(self.embedded))
+
+    @cached_property
+    def mean_length(self) -> float:
+        return max(1.0, sum(part.terms for part in self.parts) / max(1, self.chunk_count))
 
     def documents(self) -> Iterator[Document]:
         return (document for part in self.parts for document in part.documents())
 
     def find(self, key: FileKey) -> tuple[Document, range] | None:
         """A file's current version, and its rows."""
-        for part, first in zip(self.parts, self._firsts, strict=False):
+        for part, first in zip(self.parts, self.firsts, strict=False):
             number = part.segment.numbers.get(key)
             if number is not None and part.current[number]:
                 rows = part.segment.rows_of(number)
@@ -79,43 +83,58 @@ class Snapshot:
 
     def locate(self, row: int) -> tuple[Document, int]:
         """A row's document, and the number of its chunk there."""
-        index = bisect_right(self._firsts, row) - 1
-        return self.parts[index].segment.locate(row - self._firsts[index])
+        index = bisect_right(self.firsts, row) - 1
+        return self.parts[index].segment.locate(row - self.firsts[index])
 
     def postings(self, field: terms.Field, term: str) -> tuple[Rows, Floats]:
         """The live rows that hold a term, and how often each does. One time in 20,000, another term shares its key."""
-        key = terms.key(field, term)
-        rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
-        for part, first in zip(self.parts, self._firsts, strict=False):
-            found, times = part.segment.postings(key)
-            live = part.live[found]
-            rows.append(found[live].astype(np.intp) + first)
-            counts.append(times[live].astype(np.float32))
-        return np.concatenate(rows), np.concatenate(counts)
+        _, rows, counts = self.postings_of(field, [term])
+        return rows, counts
+
+    def postings_of(self, field: terms.Field, wanted: Sequence[str]) -> tuple[Rows, Rows, Floats]:
+        """Those of several terms in one go, each with the number of its term."""
+        keys = np.fromiter(terms.exact_keys(field, wanted), np.uint64, len(wanted))
+        numbers, rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
+        for part, first in zip(self.parts, self.firsts, strict=False):
+            starts, stops = part.segment.span(keys)
+            if total := int((sizes := stops - starts).sum()):
+                found = part.segment.postings[np.arange(total) + np.repeat(stops - np.cumsum(sizes), sizes)]
+                own = rows_in(found)
+                live = slice(None) if part.is_whole else part.live[own]
+                numbers.append(np.repeat(np.arange(len(keys)), sizes)[live])
+                rows.append(own[live] + first)
+                counts.append(found[live])
+        return np.concatenate(numbers), np.concatenate(rows), (np.concatenate(counts) & MAX_COUNT).astype(np.float32)
+
+    def among(self, rows: Rows, others: Rows) -> Mask:
+        """Whether each of `rows` is one of `others`. `np.isin` takes twenty times as long."""
+        present = np.zeros(self.size, bool)
+        present[others] = True
+        return present[rows]
 
     def vector(self, row: int) -> Floats | None:
-        index = bisect_right(self._firsts, row) - 1
+        index = bisect_right(self.firsts, row) - 1
         vectors = self.parts[index].segment.vectors
-        return vectors[row - self._firsts[index]] if vectors is not None and self.embedded[row] else None
+        return vectors[row - self.firsts[index]] if vectors is not None and self.embedded[row] else None
 
-    def cosines(self, vector: Floats) -> Floats:
-        """Each row's cosine with a unit vector; 0 where there is no vector."""
+    def cosines_of(self, rows: Rows, vector: Floats) -> Floats:
+        """The cosines of `rows`, which are in order, with a unit vector; 0 where there is no vector."""
+        cosines = np.zeros(len(rows), np.float32)
+        edges = rows.searchsorted(self.firsts).tolist()
+        for part, first, start, stop in zip(self.parts, self.firsts, edges, edges[1:], strict=False):
+            if (vectors := part.segment.vectors) is not None and stop > start:
+                # einsum, because BLAS would wake threads that spin, and round a row by its place in the matrix.
+                cosines[start:stop] = np.einsum("ij,j->i", vectors[rows[start:stop] - first], vector)
+        return np.where(self.embedded[rows], cosines, np.float32(0))
 
-        def of(part: Part) -> Floats:
-            vectors = part.segment.vectors
-            # einsum, because BLAS would wake threads that spin, and round a row by its place in the matrix.
-            return np.zeros(part.segment.size, np.float32) if vectors is None else np.einsum("ij,j->i", vectors, vector)
-
-        return np.where(self.embedded, self._column(of, np.float32), np.float32(0))
-
-    def with_files(self, changes: Mapping[FileKey, Document | None]) -> "Snapshot":
+    def with_files(self, changes: Mapping[FileKey, Analysed | None]) -> "Snapshot":
         """None removes a file. A chunk that an edit left as it was keeps its vector."""
         parts = []
         for part in self.parts:
             numbers = [part.segment.numbers[key] for key in changes if key in part.segment.numbers]
             parts.append(part.without(numbers) if numbers else part)
-        if documents := [document for document in changes.values() if document]:
-            parts.append(self._with_kept_vectors(Part.of(documents)))
+        if analysed := [each for each in changes.values() if each]:
+            parts.append(self._with_kept_vectors(Part.of(Segment.of(analysed))))
         return Snapshot(_tidied(parts))
 
     def with_vectors(self, vectors: Mapping[tuple[Document, int], Floats]) -> "Snapshot":
@@ -131,10 +150,13 @@ class Snapshot:
             parts.append(part.with_vectors(np.array(list(own)), np.stack(list(own.values()))) if own else part)
         return Snapshot(parts)
 
+    def without_vectors(self) -> "Snapshot":
+        return Snapshot(part if part.segment.vectors is None else part.without_vectors() for part in self.parts)
+
     def _with_kept_vectors(self, part: Part) -> Part:
         kept: dict[int, Floats] = {}
         for owner, document in enumerate(part.segment.documents):
-            if before := self.find(document.key):
+            if self.embedded_count and (before := self.find(document.key)):
                 old = {before[0].text_to_embed(number, True): row for number, row in enumerate(before[1])}
                 for number, row in enumerate(part.segment.rows_of(owner)):
                     same = old.get(document.text_to_embed(number, True))

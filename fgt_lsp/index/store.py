@@ -1,11 +1,13 @@
 """The cache on disk: values under keys that are hashes of their inputs. Losing it costs only time."""
 
 import logging
+import os
 import sqlite3
 import threading
 import time
 import zlib
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -15,15 +17,29 @@ from fgt_lsp.errors import brief
 log = logging.getLogger(__name__)
 
 FILE_NAME = "index-1.sqlite3"  # a layout that older releases could not read gets another number
+CHECKPOINT_PREFIX = "index-1-workspace-"
+LAYOUT = 1  # SQLite's user_version; a later release raises it if this one must keep its hands off
 BUSY_SECONDS = 5.0
+UNUSED_DAYS = 60
+SCRATCH_SECONDS = 3600  # after this, a checkpoint that was never finished is given up
+_DAY = 24 * 3600
+_TABLES = ("analyses", "vectors")
 _KEYS_AT_ONCE = 500  # below SQLite's limit on parameters
 
 Table = Literal["analyses", "vectors"]
 _T = TypeVar("_T")
 
 
-class _Damaged(Exception):
+class Damaged(Exception):
     """A value does not match its checksum, which SQLite itself would not notice."""
+
+
+class _Newer(Exception):
+    """The store belongs to a later release."""
+
+
+def _today() -> int:
+    return int(time.time() // _DAY)
 
 
 def _checksum(key: bytes, value: bytes) -> int:
@@ -37,50 +53,118 @@ def _code(error: Exception) -> int:
 class Store:
     """Any thread and several processes may use it. No fault of the disk reaches the caller: it becomes a miss."""
 
-    def __init__(self, folder: Path, notice: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path, limit: int, notice: Callable[[str], None]) -> None:
+        """`limit` is in bytes, for the store and the checkpoints beside it."""
         self.path = folder / FILE_NAME
+        self.limit = limit
         self._notice = notice
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
-        self._usable = True
+        self.usable = True
         self._rebuilt = False
+        self._told_of_damage = False
+        self._written = 0  # bytes since the last pruning
+
+    def has(self, table: Table) -> bool:
+        return bool(self._attempt(lambda connection: connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()))
 
     def get(self, table: Table, keys: Collection[bytes]) -> dict[bytes, bytes]:
         def read(connection: sqlite3.Connection) -> dict[bytes, bytes]:
-            found = {}
+            found, today, stale = {}, _today(), []
             remaining = iter(keys)
             while batch := list(islice(remaining, _KEYS_AT_ONCE)):
-                query = f"SELECT key, value, checksum FROM {table} WHERE key IN ({','.join('?' * len(batch))})"
-                for key, value, checksum in connection.execute(query, batch).fetchall():
+                query = f"SELECT key, value, checksum, used FROM {table} WHERE key IN ({','.join('?' * len(batch))})"
+                for key, value, checksum, used in connection.execute(query, batch).fetchall():
                     if not (isinstance(key, bytes) and isinstance(value, bytes) and _checksum(key, value) == checksum):
-                        raise _Damaged("a checksum is wrong")
+                        raise Damaged("a checksum is wrong")
                     found[key] = value
+                    if used != today:
+                        stale.append((today, key))
+            if stale:
+                with connection:
+                    connection.executemany(f"UPDATE {table} SET used = ? WHERE key = ?", stale)
             return found
 
         return (self._attempt(read) if keys else None) or {}
 
     def put(self, table: Table, values: Mapping[bytes, bytes]) -> None:
         def write(connection: sqlite3.Connection) -> None:
-            rows = [(key, value, _checksum(key, value)) for key, value in values.items()]
+            rows = [(key, _today(), _checksum(key, value), value) for key, value in values.items()]
             with connection:
-                connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)
+                connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", rows)
 
         if values:
             self._attempt(write)
+            self._written += sum(map(len, values.values()))
+            if self._written > self.limit // 10:
+                self.prune()
+
+    def prune(self) -> None:
+        """Drop what is long unused, and then what was used longest ago, until the cache is within its limit."""
+        self._written = 0
+        while self._attempt(self._drop_oldest):
+            pass
+
+    def report_damage(self, error: Exception) -> None:
+        if not self._told_of_damage:
+            self._told_of_damage = True
+            self._notice(f"The stored index was damaged ({brief(error)}) and is being rebuilt; nothing is lost.")
+
+    def give_up(self, error: Exception) -> None:
+        if self.usable:
+            self.usable = False
+            advice = "update fgt-lsp" if isinstance(error, _Newer) else "make room or allow writing there"
+            self._notice(
+                f"The index cannot be stored in {self.path.parent} ({brief(error)}), so each start builds it anew; "
+                f"{advice}, or set `cache_dir` to another folder."
+            )
+
+    def _drop_oldest(self, connection: sqlite3.Connection) -> bool:
+        """One checkpoint or a few rows, so that others get their turn. False if nothing had to go."""
+        files = self._checkpoints()
+        [(pages, size)] = connection.execute("SELECT * FROM pragma_page_count, pragma_page_size")
+        excess = pages * size + sum(info.st_size for info in files.values()) - self.limit
+        days: dict[Path | str, float] = {path: info.st_mtime / _DAY for path, info in files.items()}
+        for table in _TABLES:
+            # Of one day's entries, checkpoints go before rows, from which they can be made again.
+            for (day,) in connection.execute(f"SELECT used FROM {table} ORDER BY used LIMIT 1"):
+                days[table] = day + 1
+        oldest = min(days, key=days.__getitem__, default=None)
+        if oldest is None or (excess <= 0 and days[oldest] > _today() - UNUSED_DAYS):
+            return False
+        if isinstance(oldest, Path):
+            oldest.unlink(missing_ok=True)
+            return True
+        rows = f"SELECT rowid FROM {oldest} WHERE used < ? ORDER BY used LIMIT {_KEYS_AT_ONCE}"
+        with connection:
+            connection.execute(f"DELETE FROM {oldest} WHERE rowid IN ({rows})", [days[oldest]])
+        connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
+        return True
+
+    def _checkpoints(self) -> dict[Path, os.stat_result]:
+        found = {}
+        for path in self.path.parent.glob(f"{CHECKPOINT_PREFIX}*"):
+            with suppress(FileNotFoundError):
+                info = path.stat()
+                if "-" not in path.name.removeprefix(CHECKPOINT_PREFIX):
+                    found[path] = info
+                elif time.time() - info.st_mtime > SCRATCH_SECONDS:
+                    path.unlink()
+        return found
 
     def close(self) -> None:
         with self._lock:
-            self._usable = False
+            self.usable = False
             self._disconnect()
 
     def _attempt(self, work: Callable[[sqlite3.Connection], _T]) -> _T | None:
         deadline = time.monotonic() + BUSY_SECONDS
         with self._lock:
-            while self._usable:
+            while self.usable:
                 try:
                     self._connection = self._connection or self._connect()
                     return work(self._connection)
-                except (sqlite3.Error, OSError, UnicodeError, _Damaged) as error:
+                except (sqlite3.Error, OSError, UnicodeError, Damaged, _Newer) as error:
                     # Two processes that switch a new file to WAL at once get "busy" without any waiting.
                     if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                         self._recover(error)
@@ -97,12 +181,20 @@ class Store:
             self.path.touch(mode=0o600)  # it holds names from private code
         connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, check_same_thread=False)
         try:
+            [(layout,)] = connection.execute("PRAGMA user_version")
+            if layout > LAYOUT:
+                raise _Newer("a newer version of fgt-lsp wrote it")
+            if not layout:
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = NORMAL")
-            for table in ("analyses", "vectors"):
-                connection.execute(
-                    f"CREATE TABLE IF NOT EXISTS {table} (key BLOB PRIMARY KEY, value BLOB, checksum INT)"
-                )
+            connection.execute(f"PRAGMA journal_size_limit = {self.limit // 100}")
+            for table in _TABLES:
+                columns = "key BLOB PRIMARY KEY, used INT, checksum INT, value BLOB"
+                connection.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+                connection.execute(f"CREATE INDEX IF NOT EXISTS {table}_used ON {table} (used)")
+            if not layout:
+                connection.execute(f"PRAGMA user_version = {LAYOUT}")
         except BaseException:
             connection.close()
             raise
@@ -111,7 +203,7 @@ class Store:
     def _recover(self, error: Exception) -> None:
         self._disconnect()
         codes = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-        if not self._rebuilt and (isinstance(error, _Damaged | UnicodeError) or _code(error) in codes):
+        if not self._rebuilt and (isinstance(error, Damaged | UnicodeError) or _code(error) in codes):
             self._rebuilt = True
             try:
                 for suffix in ("-wal", "-shm", ""):
@@ -119,13 +211,9 @@ class Store:
             except OSError as second:
                 error = second
             else:
-                self._notice(f"The stored index was damaged ({brief(error)}) and is being rebuilt; nothing is lost.")
+                self.report_damage(error)
                 return
-        self._usable = False
-        self._notice(
-            f"The index cannot be stored in {self.path.parent} ({brief(error)}), so each start builds it anew; "
-            "free some space there, or set `cache_dir` to another folder."
-        )
+        self.give_up(error)
 
     def _disconnect(self) -> None:
         if self._connection:

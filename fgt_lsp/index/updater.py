@@ -3,29 +3,33 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from fgt_lsp.chunking.chunker import format_of
-from fgt_lsp.errors import brief
+from fgt_lsp.errors import Cancelled, brief
 from fgt_lsp.events import Listener, Progress
 from fgt_lsp.index.current import Current
-from fgt_lsp.index.document import Analysis, Document, FileKey, analyse, analysis_key
+from fgt_lsp.index.document import Analysed, FileKey
+from fgt_lsp.index.intake import Intake
+from fgt_lsp.index.keeper import Keeper
+from fgt_lsp.index.roles import role_of
+from fgt_lsp.index.skimming import likeliest
 from fgt_lsp.index.store import Store
 from fgt_lsp.settings import WORKSPACE_FILE
 from fgt_lsp.workspace.folder import Folder
-from fgt_lsp.workspace.tree import Tree
+from fgt_lsp.workspace.tree import Reading, Tree
 from fgt_lsp.workspace.watcher import Watcher, start_watcher
 
 log = logging.getLogger(__name__)
 
 GATHER_SECONDS = 0.1  # a save or a burst of typing is several events; a waiting request cuts this short
-SLICE_SECONDS = 0.2  # the longest that a scan keeps a fresh edit waiting
+SLICE_SECONDS = 0.25  # a scan's files become searchable this often
 RESCAN_SECONDS = 2.0  # between looks at a folder that cannot be watched; more if a look takes long
 MANY_FILES = 50  # this many changes at once are a scan, with progress, and not an edit
+LONG_SCAN_FILES = 1000  # from here on, a scan takes too long for an editor's search to wait for its end
 
 
 @dataclass
@@ -33,41 +37,53 @@ class _Events:
     written: set[FileKey] = field(default_factory=set)
     moved: set[FileKey] = field(default_factory=set)
     buffers: dict[FileKey, str | None] = field(default_factory=dict)
+    rules: set[Path] = field(default_factory=set)
+    stems: Collection[str] = ()  # of a question that came during a scan
 
     def __bool__(self) -> bool:
-        return bool(self.written or self.moved or self.buffers)
+        return bool(self.written or self.moved or self.buffers or self.rules or self.stems)
 
 
 class Updater:
     """Read `pending`, `scanning` and `failure` while holding `current.condition`."""
 
-    def __init__(self, folders: Sequence[Folder], watch: bool, current: Current, store: Store, listener: Listener):
+    def __init__(
+        self, folders: Sequence[Folder], watch: bool, current: Current, store: Store, keeper: Keeper, listener: Listener
+    ) -> None:
         self._current = current
-        self._store = store
+        self._keeper = keeper
         self._listener = listener
         self._watch = watch
+        self._intake = Intake(self._read, current, store, self._say_once)
         self._events = _Events(moved={FileKey(folder.root, "") for folder in folders})
-        self._backlog: dict[FileKey, None] = {}  # an ordered set
+        self._backlog: list[FileKey] = []  # the last comes first
         self._scan_total = 0
         self._applying = False
-        self._failed: dict[FileKey, str] = {}
-        self._polled: set[Path] = set()
+        self._crash = ""
+        self._said: set[str] = set()
         self._rescan_seconds = RESCAN_SECONDS
+        self.opened = False  # whether the checkpoint, if there is one, has become the snapshot
+        self.open_files: frozenset[FileKey] = frozenset()
         self.waiting = 0  # requests that wait for `pending` to clear
         self.scanning = True
-        self.failure = ""
         self.trees = {
             folder.root: Tree(
-                folder, start_watcher(folder.real_root, partial(self._on_event, folder.root)) if watch else Watcher()
+                folder,
+                start_watcher(folder.real_root, partial(self._on_event, folder.root))
+                if watch and not folder.refusal
+                else Watcher(),
             )
             for folder in folders
         }
         self._thread = threading.Thread(target=self._run, name="updater", daemon=True)
 
     def start(self) -> None:
+        self._keeper.start_loading()
         self._thread.start()
 
     def join(self, seconds: float) -> None:
+        """Once `current` is closed."""
+        self._intake.parsers.close()
         self._thread.join(seconds)
 
     @property
@@ -75,20 +91,40 @@ class Updater:
         """Whether a change that was reported is not in the snapshot yet. A scan's backlog does not count."""
         return bool(self._events or self._applying)
 
+    @property
+    def failure(self) -> str:
+        return self._crash or next((tree.refusal for tree in self.trees.values() if tree.refusal), "")
+
     def left_out(self) -> dict[FileKey, str]:
-        listed = {
-            FileKey(root, path): why for root, tree in self.trees.items() for path, why in tree.left_out().items()
-        }
-        return listed | self._failed.copy()
+        return {FileKey(root, path): why for root, tree in self.trees.items() for path, why in tree.left_out().items()}
 
     def set_buffer(self, key: FileKey, content: str | None) -> None:
         with self._current.condition:
             self._events.buffers[key] = content
+            self.open_files = self.open_files - {key} if content is None else self.open_files | {key}
             self._current.condition.notify_all()
 
     def rescan(self) -> None:
         for root in self.trees:
             self._on_event(root, "", False)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._backlog)
+
+    def hurry(self, stems: Collection[str]) -> None:
+        """During a scan, see first to the files that hold these."""
+        with self._current.condition:
+            if self.scanning:
+                self._events.stems = stems
+
+    def check_rules(self) -> None:
+        """Before a request. No watch reports the ignore rules that lie outside the workspace's own files."""
+        for root, tree in self.trees.items():
+            if self._watch and tree.folder.outer_rules.may_have_changed():
+                with self._current.condition:
+                    self._events.rules.add(root)
+                    self._current.condition.notify_all()
 
     def _on_event(self, root: Path, path: str, written: bool) -> None:
         with self._current.condition:
@@ -100,32 +136,50 @@ class Updater:
             try:
                 self._step()
             except Exception as error:
-                log.exception("The index could not be updated")
-                self.failure = f"The index could not be updated ({brief(error)}); reindex, or restart."
-                self._listener.notice(self.failure)
-                self._backlog.clear()
+                self._give_up(error)
             with self._current.condition:
-                self._applying = False
-                self.scanning = bool(self._backlog)
+                self._applying, self.opened = False, True
+                self.scanning = bool(self._backlog or self._intake.busy)
             self._report()
             self._current.announce()
             self._wait_for_work()
+        self._keep_if_due()
         self._backlog.clear()
         self._report()
         for tree in self.trees.values():
             tree.watcher.close()
+        self._keeper.join()
+
+    def _give_up(self, error: Exception) -> None:
+        self._crash = f"The index could not be updated ({brief(error)}); reindex, or restart."
+        self._backlog.clear()
+        self._intake.drop()
+        if isinstance(error, Cancelled):
+            self._current.closed.set()
+        if not self._current.closed.is_set():
+            log.exception("The index could not be updated")
+            self._say_once(self._crash)
+
+    def _is_due(self) -> bool:
+        return not (self.scanning or self.failure) and self._keeper.due
+
+    def _keep_if_due(self) -> None:
+        if self._is_due():
+            self._keeper.keep(self._intake.stamps)
 
     def _wait_for_work(self) -> None:
+        if self.scanning:
+            return
+        self._intake.parsers.rest()
+        self._keep_if_due()
         condition, closed = self._current.condition, self._current.closed
+        polled = [root for root, tree in self.trees.items() if self._watch and tree.needs_polling]
         with condition:
-            if self._backlog:
-                return
-            if condition.wait_for(
-                lambda: self._events or closed.is_set(), self._rescan_seconds if self._polled else None
-            ):
+            timeout = self._rescan_seconds if polled else None
+            if condition.wait_for(lambda: self._events or closed.is_set() or self._is_due(), timeout):
                 condition.wait_for(lambda: self.waiting or closed.is_set(), GATHER_SECONDS)
             else:
-                self._events.moved.update(FileKey(root, "") for root in self._polled)
+                self._events.moved.update(FileKey(root, "") for root in polled)
 
     def _step(self) -> None:
         with self._current.condition:
@@ -133,72 +187,90 @@ class Updater:
             self._applying = bool(events)
         for key, content in events.buffers.items():
             self.trees[key.root].set_buffer(key.path, content)
+        if recovers := self._crash and any(not key.path for key in events.moved):
+            events.moved.update(FileKey(root, "") for root in self.trees)
         changed = [key for root in self.trees for key in self._refresh(root, events)]
-        urgent = dict.fromkeys(events.buffers)
-        if len(changed) < MANY_FILES:
-            urgent.update(dict.fromkeys(changed))
-        else:
-            self._backlog.update(dict.fromkeys(changed))
-            self._scan_total += len(changed)
-            self.scanning = True
-        deadline = time.monotonic() + SLICE_SECONDS
-        changes = self._read(list(urgent))
-        while self._backlog and time.monotonic() < deadline:
-            batch = list(islice(self._backlog, 16))
-            for key in batch:
-                del self._backlog[key]
-            changes |= self._read(batch)
-        if changes:
-            self._current.replace(lambda snapshot: snapshot.with_files(changes))
+        if recovers:
+            self._crash = ""
+        if not self.opened:
+            changed = self._open(changed)
+        urgent = self._plan(changed) + list(events.buffers)
+        if events.stems and len(self._backlog) >= LONG_SCAN_FILES:
+            urgent += likeliest(events.stems, reversed(self._backlog), self._read)
+        self._intake.add(dict.fromkeys(urgent))
+        if not urgent:
+            self._intake.add(self._slice())
+        self._publish(self._intake.take(everything=bool(urgent) or not self._backlog))
+        self._tell_of_trouble()
         if any(key.path == WORKSPACE_FILE for key in events.written | events.moved):
             self._listener.settings_changed()
 
     def _refresh(self, root: Path, events: _Events) -> list[FileKey]:
         tree = self.trees[root]
         written, moved = ([key.path for key in keys if key.root == root] for keys in (events.written, events.moved))
+        if root in events.rules and tree.folder.outer_rules.have_changed():
+            moved.append("")
         if not written and not moved:
             return []
-        if self.failure and "" in moved:  # nothing that the tree remembers can be trusted to be in the snapshot
-            written += tree.paths()
         started = time.monotonic()
         paths = tree.refresh(written, moved)
         if "" in moved:
-            self.failure = ""
             self._rescan_seconds = max(RESCAN_SECONDS, 20 * (time.monotonic() - started))
-        if self._watch and tree.watcher.failure and root not in self._polled:
-            self._polled.add(root)
-            self._listener.notice(
-                f"{root} cannot be watched ({brief(tree.watcher.failure)}), so changes show later; run `fgt doctor`."
-            )
+        if tree.refusal or (self._crash and "" in moved):  # the tree and the snapshot may disagree about any file
+            paths += tree.paths()
+            paths += (each.key.path for each in self._current.snapshot.documents() if each.key.root == root)
         return [FileKey(root, path) for path in paths]
 
-    def _read(self, keys: list[FileKey]) -> dict[FileKey, Document | None]:
-        """The new version of each of these files that differs from the snapshot's."""
-        changes: dict[FileKey, Document | None] = {}
-        contents: dict[FileKey, tuple[str, bytes]] = {}
-        for key in keys:
-            self._failed.pop(key, None)
-            content, before = self.trees[key.root].read(key.path), self._current.snapshot.find(key)
-            if content != (before[0].content if before else None):
-                changes[key] = None
-                if content is not None:
-                    contents[key] = content, analysis_key(content, format_of(key.path))
-        stored = self._store.get("analyses", {digest for _, digest in contents.values()})
-        fresh: dict[bytes, bytes] = {}
-        for key, (content, digest) in contents.items():
-            try:
-                if digest in stored:
-                    analysis = Analysis.from_bytes(stored[digest])
-                else:
-                    analysis = analyse(content, format_of(key.path))
-                    if not self.trees[key.root].is_open(key.path):  # or each keystroke would be stored
-                        fresh[digest] = analysis.to_bytes()
-                changes[key] = Document(key, content, analysis)
-            except Exception as error:  # one file never stops the index
-                log.exception("%s could not be chunked", key.path)
-                self._failed[key] = f"cannot be chunked: {brief(error)}"
-        self._store.put("analyses", fresh)
-        return changes
+    def _open(self, found: list[FileKey]) -> list[FileKey]:
+        """Take over the checkpoint's documents whose files are as they were. Returns the files that are left."""
+        if not (saved := self._keeper.loaded()):
+            return found
+        stamps = {key: stamp for key, stamp in saved.stamps.items() if self.trees[key.root].stamp(key.path) == stamp}
+        outdated = dict.fromkeys(key for key in saved.stamps if key not in stamps)
+        self._current.begin_with(saved.snapshot.with_files(outdated), saved.embedder)
+        self._intake.stamps = stamps
+        return [key for key in found if key not in stamps]
+
+    def _plan(self, changed: list[FileKey]) -> list[FileKey]:
+        """The files to see to at once. Many become the backlog, source first; but what is gone goes at once."""
+        present = {key: None for key in changed if self.trees[key.root].counts(key.path)}
+        if len(present) < MANY_FILES:
+            return changed
+        self._scan_total += len(present.keys() - set(self._backlog))
+        waiting = dict.fromkeys([*self._backlog, *present])
+        self._backlog = sorted(waiting, key=lambda key: role_of(key.path, format_of(key.path)), reverse=True)
+        self.scanning = True
+        return [key for key in changed if key not in present]
+
+    def _slice(self) -> Iterator[FileKey]:
+        """From the backlog, until it is time to publish or something has happened."""
+        deadline = time.monotonic() + SLICE_SECONDS
+        while self._backlog and time.monotonic() < deadline:
+            yield self._backlog.pop()
+            if self._events or self._current.closed.is_set():
+                return
+
+    def _read(self, key: FileKey) -> Reading | None:
+        return self.trees[key.root].read(key.path)
+
+    def _publish(self, changes: dict[FileKey, Analysed | None]) -> None:
+        if changes:
+            self._current.replace(lambda snapshot: snapshot.with_files(changes))
+            self._keeper.changed_files += len(changes) if self.scanning or len(changes) >= MANY_FILES else 0
+
+    def _tell_of_trouble(self) -> None:
+        for root, tree in self.trees.items():
+            if tree.refusal and self._watch:  # else the one request fails with it
+                self._say_once(tree.refusal)
+            if tree.unreadable:
+                self._say_once(f"Some files in {root} cannot be read; `fgt index --list` names them, and says why.")
+            if self._watch and (failure := tree.watcher.failure):
+                self._say_once(f"{root} cannot be watched ({brief(failure)}), so changes show later; run `fgt doctor`.")
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._listener.notice(message)
 
     def _report(self) -> None:
         if self._scan_total:

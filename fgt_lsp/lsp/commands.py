@@ -29,6 +29,8 @@ FIELDS = {
     "fgt.search": ("query", "location", "limit"),
     "fgt.status": (),
     "fgt.reindex": (),
+    "fgt.pause": (),
+    "fgt.resume": (),
     "fgt.unload": (),
     "fgt.clear": ("id",),
     "fgt.stop": ("id",),
@@ -130,6 +132,14 @@ class Commands:
 
     async def _reindex(self, arguments: Arguments) -> Json:
         return (await in_thread(lambda cancel: self._engine.reindex(wait=False, cancel=cancel))).to_json()
+
+    async def _pause(self, arguments: Arguments) -> Json:
+        self._engine.pause(True)
+        return self._engine.status().to_json()
+
+    async def _resume(self, arguments: Arguments) -> Json:
+        self._engine.pause(False)
+        return self._engine.status().to_json()
 
     async def _unload(self, arguments: Arguments) -> Json:
         return (await in_thread(lambda _: self._engine.unload())).to_json()

@@ -14,7 +14,7 @@ EDIT_SECONDS = 0.5  # how long a hover waits for the latest keystroke to reach t
 
 
 class EditorEngine(Engine):
-    _search_patience = Patience(files=1, stored_vectors=0, new_vectors=0.3)
+    _search_patience = Patience(files=2, stored_vectors=0, new_vectors=0.1, skims=True)
     _ask_patience = Patience(files=60, stored_vectors=5, new_vectors=5)
 
     @property
@@ -26,6 +26,9 @@ class EditorEngine(Engine):
 
     def set_buffer(self, path: Path, content: str | None) -> None:
         self._runtime.set_buffer(path, content)
+
+    def pause(self, paused: bool) -> None:
+        self._runtime.parts.index.pause(paused)
 
     def new_id(self) -> str:
         return self._new_id()

@@ -5,7 +5,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lsprotocol import types
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 STATUS = "fgt/status"
 REPORT_SECONDS = 0.2  # between two reports of status or progress
+MAX_SKIPPED = 100  # in a notification, which the editor has to read each time
 _ALLOW, _DECLINE = "Download", "Not now"
 
 
@@ -94,7 +95,7 @@ class Messenger(Listener):
         self._status_due = False
         if (status := self._status()) and status != self._sent:
             self._sent, self._sent_at = status, time.monotonic()
-            self._server.protocol.notify(STATUS, status.to_json())
+            self._server.protocol.notify(STATUS, replace(status, skipped=status.skipped[:MAX_SKIPPED]).to_json())
 
     def progress(self, progress: Progress) -> None:
         window = self._server.client_capabilities.window

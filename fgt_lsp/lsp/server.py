@@ -13,6 +13,8 @@ import psutil
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from fgt_lsp.chunking import notebook
+from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.errors import FgtError, brief
 from fgt_lsp.lsp import actions, commands, hover
 from fgt_lsp.lsp.buffers import Buffers, path_of
@@ -214,7 +216,10 @@ class Server(LanguageServer):
 
     def _code_lens(self, params: types.CodeLensParams) -> list[types.CodeLens]:
         path, lenses = path_of(params.text_document.uri), self._commands and self._commands.lenses
-        return lenses.in_file(path, self._content(path)) if path and lenses else []
+        if not (path and lenses and self._engine):
+            return []
+        is_notebook = format_of(path.name) == notebook.FORMAT  # whose hits quote the cells, and not the JSON
+        return lenses.in_file(path, self._engine.content(path) if is_notebook else self._content(path))
 
     def _code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         path, declared = path_of(params.text_document.uri), self.client_capabilities.text_document
@@ -224,7 +229,9 @@ class Server(LanguageServer):
         return offers
 
     def _content(self, path: Path) -> str | None:
-        return self._buffers.texts.get(path, self._engine.content(path) if self._engine else None)
+        if path in self._buffers.texts or not self._engine:
+            return self._buffers.texts.get(path)
+        return self._engine.content(path)
 
 
 def _object(value: object) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Embedder(Protocol):
     """Vectors have length 1, and each depends on its own text alone. Call `prepare` first."""
 
     titled: bool  # whether a chunk's qualified name goes before its text
+    threads: int  # how many chunks are worth embedding at once
 
     def prepare(self, cancel: threading.Event) -> str:
         """Fetch and load what is needed. Vectors can be compared only if they share the identity returned."""
@@ -40,6 +41,7 @@ def _unit(vector: Vector) -> Vector:
 
 class Encoder:
     titled = True
+    threads = min(MAX_THREADS, os.cpu_count() or 1, max(2, (os.cpu_count() or 1) // 4))
 
     def __init__(self, name: str, download: str, listener: Listener) -> None:
         self._name = name
@@ -64,8 +66,7 @@ class Encoder:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # each text runs on its caller's thread, and so at that thread's priority
         options.log_severity_level = 4  # failures arrive as exceptions
         try:
             [weights] = hub.weights_in(folder, hub.ENCODER)
@@ -104,6 +105,7 @@ class Probe:
     """The paper's hidden signal: the mean state of a chunk's tokens, and the state of a question's last one."""
 
     titled = False
+    threads = 1
 
     def __init__(self, model: LocalModel) -> None:
         self._model = model

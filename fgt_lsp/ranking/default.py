@@ -10,7 +10,7 @@ import numpy as np
 from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Floats, Mask
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.index.terms import stems, words
+from fgt_lsp.index.terms import Field, exact_keys, keys_in, parts
 from fgt_lsp.ranking.query import Query
 from fgt_lsp.ranking.ranked import best_first, hit_of
 from fgt_lsp.ranking.signals import Evidence, gather
@@ -47,17 +47,22 @@ def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) ->
     scores = probabilities(evidence, snapshot.embedded[evidence.rows] & (vector is not None), shipped_weights())
     best = best_first(snapshot, evidence.rows, scores, limit)
     rarest_first = sorted(evidence.matched.items(), key=lambda each: len(each[1]))
-    holds = [(query.stems[stem], np.isin(evidence.rows[best], rows)) for stem, rows in rarest_first]
+    holds = [(query.stems[stem], snapshot.among(evidence.rows[best], rows).tolist()) for stem, rows in rarest_first]
+    keyed = dict(zip(exact_keys(Field.NAME, query.stems), query.stems.values(), strict=True))
+    pieces = {word: parts(word)[:-1] for word in (*query.names, *query.stems.values())}
+    columns = {name: values[best].tolist() for name, values in evidence.signals.items()}
     results = []
     for place, index in enumerate(best):
         document, number = snapshot.locate(int(evidence.rows[index]))
-        signals = {name: float(values[index]) for name, values in evidence.signals.items()}
+        signals = {name: values[place] for name, values in columns.items()}
         chunk = document.chunks[number]
         defined = [name for name in query.names if name in chunk.defines]
-        in_name, in_path = _words_in(chunk.name, query), _words_in(document.path, query)
+        in_name, in_path = _words_in(chunk.name, keyed), _words_in(document.path, keyed)
         in_text = [word for word, held in holds if held[place]]
-        reasons, said = [], set()
+        reasons: list[str] = []
+        said: set[str] = set()
         for label, found in (("defines", defined), ("name has", in_name), ("mentions", in_text), ("path has", in_path)):
+            said.update(piece for word in found for piece in pieces[word])
             if new := [word for word in dict.fromkeys(found) if word not in said][:_WORDS_SHOWN]:
                 reasons.append(f"{label} {', '.join(new)}")
                 said.update(new)
@@ -74,7 +79,7 @@ def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) ->
     return results
 
 
-def _words_in(text: str, query: Query) -> list[str]:
-    """The question's words whose every part is in `text`."""
-    present = {stem for word in words(text) for stem in stems(word)}
-    return [word for stem, word in query.stems.items() if stem in present and present.issuperset(stems(word)[:-1])]
+def _words_in(text: str, keyed: dict[int, str]) -> list[str]:
+    """The question's words, or parts of words, that are in `text`."""
+    present = set(keys_in(Field.NAME, text))
+    return [word for key, word in keyed.items() if key in present]

@@ -55,5 +55,6 @@ def _at_name(hit: Hit, name: str) -> Hit:
     word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
     called = None if hit.why.startswith("defines") else re.search(rf"{word}\(", hit.text)
     found = called or re.search(word, hit.text)
-    line = hit.start + (hit.text.count("\n", 0, found.start()) if found else 0)
-    return replace(hit, start=line, end=line, text=hit.text.split("\n")[line - hit.start])
+    row = hit.text.count("\n", 0, found.start()) if found else 0
+    line = min(hit.start + row, hit.end)
+    return replace(hit, start=line, end=line, text=hit.text.split("\n")[row])

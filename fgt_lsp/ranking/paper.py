@@ -62,7 +62,7 @@ def rank(snapshot: Snapshot, question: str, vector: Floats | None, limit: int) -
     corpus = _corpus(snapshot)
     asked = structure.kinds_in_question(question)
     keyword = corpus.cosines(question)
-    hidden = np.zeros_like(keyword) if vector is None else snapshot.cosines(vector)[corpus.rows]
+    hidden = np.zeros_like(keyword) if vector is None else snapshot.cosines_of(corpus.rows, vector)
     shape = np.array([structure.jaccard(asked, kinds) for kinds in corpus.kinds], np.float32)
     scores = score(hidden, keyword, shape)
     results = []

@@ -21,7 +21,7 @@ _ABOUT_DOCS = re.compile(r"\b(docs?|documented|readme|changelog|tutorial|guide|t
 
 @dataclass(frozen=True)
 class Query:
-    """`stems` maps each stem to the word that it came from. `names` are the words that are written like code."""
+    """`stems` maps each stem to the word, or part of one, that it came from. `names` are written like code."""
 
     text: str
     stems: dict[str, str]
@@ -35,8 +35,9 @@ def parse(text: str) -> Query:
     telling = [word for word in words if word.lower() not in _STOP_WORDS] or words
     stems: dict[str, str] = {}
     for word in telling:
-        for stem in terms.stems(word):
-            stems.setdefault(stem, word)
+        whole = word.replace("_", "").casefold()
+        for part, stem in zip(terms.parts(word), terms.stems(word), strict=True):
+            stems.setdefault(stem, word if part == whole else part)
     names = [match[0] for match in IDENTIFIER.finditer(text) if len(telling) == 1 or _is_name(match)]
     return Query(
         text, stems, tuple(dict.fromkeys(names)), bool(_ABOUT_TESTS.search(text)), bool(_ABOUT_DOCS.search(text))

@@ -1,4 +1,4 @@
-"""What every ranker does last: ordering rows, and turning them into hits."""
+"""Picking and ordering rows, and turning them into hits."""
 
 import numpy as np
 
@@ -13,7 +13,8 @@ DIGITS = 4  # scores that agree to here are a tie, whatever order their sums wer
 def hit_of(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Hit:
     chunk = document.chunks[number]
     signals = {name: round(float(value), DIGITS) for name, value in signals.items()}
-    where = (document.path, document.uri, chunk.start, chunk.end, chunk.kind, chunk.name)
+    start, end = map(document.line_in_file, (chunk.start, chunk.end))
+    where = (document.path, document.uri, start, end, chunk.kind, chunk.name)
     return Hit(*where, round(float(score), DIGITS + 2), signals, why, document.text_of(number))
 
 
@@ -28,3 +29,16 @@ def best_first(snapshot: Snapshot, rows: Rows, scores: Floats, limit: int) -> li
         return -order[index], document.key.path, str(document.key.root), number
 
     return sorted(np.flatnonzero(order >= cut).tolist(), key=place)[:limit]
+
+
+def top(rows: Rows, values: Floats, count: int) -> Rows:
+    """The rows with the highest values, and all that tie with the last."""
+    cut = np.partition(values, -count)[-count] if count < len(values) else 0
+    return rows[(values >= cut) & (values > 0)]
+
+
+def union(size: int, *groups: Rows) -> Rows:
+    present = np.zeros(size, bool)
+    for rows in groups:
+        present[rows] = True
+    return np.flatnonzero(present)

@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from fgt_lsp.index.analysis import Column
 from fgt_lsp.index.document import Document
+from fgt_lsp.index.nearby import Nearby
 from fgt_lsp.index.roles import Role
-from fgt_lsp.index.segment import Floats, Rows
+from fgt_lsp.index.segment import Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
 from fgt_lsp.ranking.ranked import best_first, hit_of
@@ -20,6 +23,7 @@ from fgt_lsp.text import IDENTIFIER
 ALIKE_COSINE = 0.6  # chunks of one project share a style, so this is well above a question's bar
 MAX_DEFINITIONS = 8  # a name with more, such as `get`, says nothing about which one is meant
 MAX_NAMES = 300
+SHORTLIST = 500  # of the vectors, so many get their true cosine
 
 # What a link is worth. A name that links many places is worth less in each.
 DEFINITION = 0.6
@@ -45,13 +49,13 @@ class Spot:
     def numbers(self) -> list[int]:
         """The chunks that it touches; on a blank line, the next one."""
         chunks = self.document.chunks
-        touched = [number for number, each in enumerate(chunks) if each.start <= self.end and self.start <= each.end]
-        following = [number for number, each in enumerate(chunks) if each.start > self.end]
-        return touched or following[:1] or list(range(len(chunks)))[-1:]
+        first = bisect_left(chunks.column(Column.LAST_LINE), self.start)
+        stop = bisect_right(chunks.column(Column.FIRST_LINE), self.end)
+        return list(range(first, stop) or range(len(chunks))[first : first + 1] or range(len(chunks))[-1:])
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return "\n".join(self.document.content.split("\n")[self.start - 1 : self.end])
+        return "\n".join(self.document.content.split("\n", self.end)[self.start - 1 : self.end])
 
 
 def related(snapshot: Snapshot, spot: Spot, limit: int) -> list[Hit]:
@@ -60,31 +64,32 @@ def related(snapshot: Snapshot, spot: Spot, limit: int) -> list[Hit]:
     A spot with a name gets other files only: those that share the name and, at its definition, similar code.
     """
     own = [spot.rows[number] for number in spot.numbers]
-    allowed = snapshot.live.copy()
-    allowed[spot.rows if spot.name else own] = False
-    cosines = _cosines(snapshot, own)
+    found = list(_links(snapshot, spot))
     links = np.zeros(snapshot.size, np.float32)
-    reasons: defaultdict[int, list[tuple[float, Field, str]]] = defaultdict(list)
-    for field, name, rows, worth in _links(snapshot, spot):
-        links[rows] += worth
-        for row in rows.tolist():
-            reasons[row].append((worth, field, name))
+    for _, _, linked, worth in found:
+        links[linked] += worth
+    nearby = _nearby(snapshot, own)
     defined_here = any(spot.name in spot.document.chunks[number].defines for number in spot.numbers)
-    alike = (cosines >= ALIKE_COSINE) & (defined_here or not spot.name)
-    rows = np.flatnonzero(allowed & ((links > 0) | alike))
-    likeness = LIKENESS * np.maximum(0, cosines[rows])
-    scores = 1 - np.exp(-(links[rows] + likeness) * _ROLE_SHARES[snapshot.roles[rows]])
+    near = [nearby.rows(max(SHORTLIST, limit))] if nearby and (defined_here or not spot.name) else []
+    rows = np.unique(np.concatenate([np.empty(0, np.intp), *near, *(linked for _, _, linked, _ in found)]))
+    rows = rows[~np.isin(rows, spot.rows if spot.name else own)]
+    cosines = nearby.cosines(rows) if nearby else np.zeros(len(rows), np.float32)
+    kept = (links[rows] > 0) | (cosines >= ALIKE_COSINE)
+    rows, cosines = rows[kept], cosines[kept]
+    scores = 1 - np.exp(-(links[rows] + LIKENESS * np.maximum(0, cosines)) * _ROLE_SHARES[snapshot.roles[rows]])
+    best = best_first(snapshot, rows, scores, limit)
+    found.sort(key=lambda each: (-each[3], each[1]))
+    reasons = [(field, name, snapshot.among(rows[best], linked)) for field, name, linked, _ in found]
     results = []
-    for index in best_first(snapshot, rows, scores, limit):
-        row = int(rows[index])
-        document, number = snapshot.locate(row)
-        strongest = sorted(reasons[row], key=lambda each: (-each[0], each[2]))[: 1 if spot.name else 2]
+    for place, index in enumerate(best):
+        document, number = snapshot.locate(int(rows[index]))
+        strongest = [(field, name) for field, name, applies in reasons if applies[place]][: 1 if spot.name else 2]
         text = document.text_of(number)
         clauses = (
-            f"{_verb(field, name, document.role, text)} {'it' if spot.name else name}" for _, field, name in strongest
+            f"{_verb(field, name, document.role, text)} {'it' if spot.name else name}" for field, name in strongest
         )
-        why = "; ".join(clauses) or "similar code"
-        results.append(hit_of(document, number, scores[index], {"links": links[row], "encoder": cosines[row]}, why))
+        signals = {"links": links[rows[index]], "encoder": cosines[index]}
+        results.append(hit_of(document, number, scores[index], signals, "; ".join(clauses) or "similar code"))
     return results
 
 
@@ -94,12 +99,12 @@ def _verb(field: Field, name: str, role: Role, text: str) -> str:
     return _USE_VERBS.get(role) or ("calls" if re.search(rf"(?<![\w$]){re.escape(name)}\(", text) else "uses")
 
 
-def _cosines(snapshot: Snapshot, rows: list[int]) -> Floats:
+def _nearby(snapshot: Snapshot, rows: list[int]) -> Nearby | None:
     vectors = [vector for row in rows if (vector := snapshot.vector(row)) is not None]
     if not vectors:
-        return np.zeros(snapshot.size, np.float32)
+        return None
     mean = np.mean(vectors, axis=0)
-    return snapshot.cosines(mean / max(float(np.linalg.norm(mean)), 1e-9))
+    return Nearby(snapshot, mean / max(float(np.linalg.norm(mean)), 1e-9))
 
 
 def _links(snapshot: Snapshot, spot: Spot) -> Iterator[tuple[Field, str, Rows, float]]:

@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -16,9 +17,15 @@ from fgt_lsp.errors import brief
 from fgt_lsp.settings import Settings
 from fgt_lsp.text import well_formed
 from fgt_lsp.workspace import policy
-from fgt_lsp.workspace.ignore_rules import Rules, rules_for
+from fgt_lsp.workspace.ignore_rules import GitRules, Rules, rules_for
+from fgt_lsp.workspace.outer_rules import OuterRules
 
+_JUDGED_AT_ONCE = 50_000  # so that a caller can give up early on a folder with millions
 _MOUNT_POINT = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
+# File times are coarse, two seconds on FAT, so a second write this soon after the first might leave them as they are.
+SETTLE_NANOSECONDS = 2 * 10**9
+
+Stamp = tuple[int, ...]  # it starts with the time of the last write, in nanoseconds
 
 
 class Entry(NamedTuple):
@@ -27,7 +34,7 @@ class Entry(NamedTuple):
     path: str
     is_directory: bool
     reason: str | None = None
-    stamp: tuple[int, ...] = ()  # differs after a write
+    stamp: Stamp = ()  # differs after a write
 
 
 def parent_of(path: str) -> str:
@@ -45,18 +52,29 @@ class Folder:
         """`elsewhere` holds folders that are not part of this one even if they lie inside: other roots, the cache."""
         self.root = root
         self.real_root = root.resolve()
-        self._settings = settings
+        self.settings = settings
         self._include = GitIgnoreSpec.from_lines(map(well_formed, settings.include))
         self._exclude = GitIgnoreSpec.from_lines(map(well_formed, settings.exclude))
         inner = (each.resolve() for each in elsewhere)
         self._elsewhere = {relative for each in inner if (relative := self.relative(each))}
         self._rules: dict[str, tuple[str, Rules]] = {}
+        self._prefix = os.path.join(self.real_root, "")
+        self.outer_rules = OuterRules()
+
+    @property
+    def refusal(self) -> str:
+        """Why no walk should start here. An editor that is opened without a project often starts in the home folder."""
+        home = Path(os.path.expanduser("~")).resolve()
+        if self.settings.index_home or self.real_root not in (home, Path(home.anchor)):
+            return ""
+        return f"{self.root} holds your whole home folder, so it is not indexed; open a project, or set `index_home`."
 
     @property
     def identity(self) -> object:
         """Equal for folders that hold the same files."""
-        chosen = self._settings
-        return self.root, chosen.include, chosen.include_trusted, chosen.exclude, self._elsewhere
+        chosen = self.settings
+        limits = chosen.max_file_mb, chosen.max_files, chosen.max_depth, chosen.index_home
+        return self.root, chosen.include, chosen.include_trusted, chosen.exclude, sorted(self._elsewhere), limits
 
     def relative(self, path: Path) -> str | None:
         for root in (self.root, self.real_root):
@@ -67,7 +85,7 @@ class Folder:
     def look(self, path: str) -> Entry | None:
         """What is at `path` on disk, before any rule is applied."""
         try:
-            info = os.lstat(os.path.join(self.real_root, path))
+            info = os.lstat(self._prefix + path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -79,7 +97,9 @@ class Folder:
             return Entry(path, True)
         if not stat.S_ISREG(info.st_mode):
             return Entry(path, False, policy.SPECIAL)
-        return Entry(path, False, None, (info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
+        stamp, now = (info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino), time.time_ns()
+        is_settled = min(abs(now - info.st_mtime_ns), abs(now - info.st_ctime_ns)) > SETTLE_NANOSECONDS
+        return Entry(path, False, None, stamp if is_settled else (*stamp, now))
 
     def walk(self, starts: Iterable[str]) -> Iterator[Entry]:
         """Every entry at or below `starts`, whose parents must count. A directory that is left out is not entered.
@@ -87,17 +107,16 @@ class Folder:
         A directory is yielded before it is listed, so that a watch set then misses nothing.
         """
         self._rules.clear()  # repositories come and go
-        level = list(starts)
-        while level:
-            entries = self.judge([entry for path in level if (entry := self.look(path))])
-            level = []
-            for entry in entries:
+        waiting = deque(starts)
+        while waiting:
+            batch = [waiting.popleft() for _ in range(min(len(waiting), _JUDGED_AT_ONCE))]
+            for entry in self.judge([entry for path in batch if (entry := self.look(path))]):
                 yield entry
                 if entry.is_directory and not entry.reason:
                     try:
                         with suppress(FileNotFoundError, NotADirectoryError):
-                            names = sorted(os.listdir(self.real_root / entry.path))
-                            level += (child_of(entry.path, name) for name in names)
+                            names = sorted(os.listdir(self._prefix + entry.path))
+                            waiting += (child_of(entry.path, name) for name in names)
                     except OSError as error:
                         yield entry._replace(reason=unreadable(error))
 
@@ -110,21 +129,24 @@ class Folder:
                 top, rules = self._rules_in(parent_of(entry.path))
                 asked[top, rules].append(entry.path.removeprefix(child_of(top, "")))
         ignored = {child_of(top, path) for (top, rules), paths in asked.items() for path in rules.ignored(paths)}
-        return [
-            entry if entry.reason or not entry.path else entry._replace(reason=self._reason(entry, ignored))
-            for entry in ours
-        ]
+        reasons = (entry.path and not entry.reason and self._reason(entry, ignored) for entry in ours)
+        return [entry._replace(reason=why) if why else entry for entry, why in zip(ours, reasons, strict=True)]
 
     def would_count(self, path: str) -> bool:
         """Whether a file that is not on disk would count if it were saved."""
         if not all(self._is_ours(step) for step in accumulate(path.split("/"), child_of)):
             return False
         top, rules = self._rules_in(parent_of(path))
-        ignored = {path} if rules.would_ignore(path.removeprefix(child_of(top, ""))) else set()
+        ignored = {path} if rules.ignored([path.removeprefix(child_of(top, ""))]) else set()
         return self._reason(Entry(path, False), ignored) is None
 
-    def user_includes(self, path: str) -> bool:
-        return self._settings.include_trusted and self._include.match_file(well_formed(path))
+    def includes(self, path: str) -> bool:
+        """Whether `include` names a file, or something in a directory, whose path then ends with a slash."""
+        if not self.settings.include:
+            return False
+        path = well_formed(path)  # as a pattern spells it, whatever the locale
+        below = path.endswith("/") and any(_leads_into(pattern, path[:-1]) for pattern in self.settings.include)
+        return below or self._include.match_file(path)
 
     def _is_ours(self, path: str) -> bool:
         return path.rpartition("/")[2] not in policy.VERSION_CONTROL and path not in self._elsewhere
@@ -132,18 +154,22 @@ class Folder:
     def _rules_in(self, directory: str) -> tuple[str, Rules]:
         """The innermost repository around `directory`, or the root, with its rules."""
         if directory not in self._rules:
-            path = self.real_root / directory
-            is_top = not directory or os.path.exists(path / ".git")
-            self._rules[directory] = (directory, rules_for(path)) if is_top else self._rules_in(parent_of(directory))
+            if directory and not os.access(f"{self._prefix}{directory}/.git", os.F_OK):
+                self._rules[directory] = self._rules_in(parent_of(directory))
+            else:
+                self._rules[directory] = directory, (rules := rules_for(self.real_root / directory))
+                if isinstance(rules, GitRules):
+                    self.outer_rules.follow(directory, rules)
         return self._rules[directory]
 
     def _reason(self, entry: Entry, ignored: set[str]) -> str | None:
         path = entry.path + "/" if entry.is_directory else entry.path
-        spelled = well_formed(path)  # as a pattern spells it, whatever the locale
-        if self._exclude.match_file(spelled) and not (entry.is_directory and self._exception_below(spelled[:-1])):
+        if self.settings.exclude and self._is_excluded(well_formed(path)):
             return policy.EXCLUDED
-        included = self._include.match_file(spelled) or (entry.is_directory and self._included_below(spelled[:-1]))
-        if included and self._settings.include_trusted:
+        if entry.is_directory and path.count("/") > self.settings.max_depth:
+            return policy.TOO_DEEP.format(self.settings.max_depth)
+        included = self.includes(path)
+        if included and self.settings.include_trusted:
             return None
         if entry.path in ignored:
             return policy.IGNORED
@@ -154,18 +180,17 @@ class Folder:
         if not policy.TOOL_FOLDERS.isdisjoint(path.split("/")[:-1]):
             return policy.TOOL_FOLDER
         if entry.is_directory:
-            return policy.TOOL_FOLDER if os.path.exists(self.real_root / path / "pyvenv.cfg") else None
+            return policy.TOOL_FOLDER if os.access(f"{self._prefix}{path}pyvenv.cfg", os.F_OK) else None
         return policy.GENERATED if policy.is_generated(path) else None
 
-    def _included_below(self, directory: str) -> bool:
-        return any(_leads_into(pattern, directory) for pattern in self._settings.include)
-
-    def _exception_below(self, directory: str) -> bool:
-        return any(_leads_into(line[1:], directory) for line in self._settings.exclude if line.startswith("!"))
+    def _is_excluded(self, path: str) -> bool:
+        exceptions = (line[1:] for line in self.settings.exclude if line.startswith("!"))
+        has_exception = path.endswith("/") and any(_leads_into(each, path[:-1]) for each in exceptions)
+        return self._exclude.match_file(path) and not has_exception
 
 
 def unreadable(error: OSError) -> str:
-    return f"cannot be read: {brief(error)}"
+    return f"{policy.UNREADABLE}: {brief(error)}"
 
 
 def _leads_into(pattern: str, directory: str) -> bool:

@@ -18,16 +18,17 @@ from fgt_lsp.workspace.policy import TOOL_FOLDERS, VERSION_CONTROL
 log = logging.getLogger(__name__)
 
 GIT_SECONDS = 60
+FEW_PATHS = 20
 # Set inside git hooks, where they would point every call at the hook's repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 class Rules(Protocol):
     def ignored(self, paths: Sequence[str]) -> set[str]:
-        """Those of `paths` that are ignored now. They are relative to the rules' folder, with forward slashes."""
+        """Those of `paths` that are ignored now. They are relative to the rules' folder, with forward slashes.
 
-    def would_ignore(self, path: str) -> bool:
-        """The same for a file that does not exist."""
+        Up to FEW_PATHS need not exist.
+        """
 
 
 class GitFailed(Exception):
@@ -68,21 +69,37 @@ class GitRules:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def tracked_though_ignored(self) -> list[str]:
+        with suppress(GitFailed):
+            return _git(self._folder, "ls-files", "-zci", "--exclude-standard")
+        return []
+
+    def outer_files(self) -> list[Path]:
+        """The files that the rules depend on and that no watch of the folder reports. git's index comes first."""
+        try:
+            wanted = [word for name in ("index", "info/exclude", "config") for word in ("--git-path", name)]
+            own = "".join(_git(self._folder, "rev-parse", *wanted)).removesuffix("\n").split("\n")
+            named = _git(self._folder, "config", "-z", "--path", "core.excludesFile")
+        except GitFailed:
+            return []
+        shared = named or [
+            os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
+        ]
+        top = work_tree_around(self._folder) or self._folder
+        above = [each / ".gitignore" for each in self._folder.parents if each.is_relative_to(top)]
+        return [self._folder / each for each in (*own, *shared)] + above
+
     def ignored(self, paths: Sequence[str]) -> set[str]:
         try:
             matched = _check_ignore(self._folder, paths)
-            tracked = _git(self._folder, "ls-files", "-zci", "--exclude-standard") if matched else []
         except GitFailed as error:
             log.info("git cannot list %s, so its .gitignore files are read directly: %s", self._folder, error)
             return PlainRules(self._folder).ignored(paths)
-        for path in tracked:
+        for path in self.tracked_though_ignored() if matched else ():
             while path:
                 matched.discard(path)
                 path = path.rpartition("/")[0]
         return matched
-
-    def would_ignore(self, path: str) -> bool:
-        return bool(self.ignored([path]))
 
 
 class PlainRules:
@@ -92,8 +109,29 @@ class PlainRules:
         self._folder = folder
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
-        # The library can only walk, so a path is ignored when a walk to its depth does not reach it.
-        # It also spells names in UTF-8, whatever the locale.
+        """The library can only walk, so a few paths are tried in a copy of their own, and not among all the rest."""
+        directories = {path.rpartition("/")[0] for path in paths}
+        above = {each for directory in directories for each in _with_ancestors(directory)}
+        rules = [path for each in above if os.path.isfile(os.path.join(self._folder, path := f"./{each}/.gitignore"))]
+        if not rules:
+            return set()
+        if len(paths) <= FEW_PATHS:
+            with suppress(OSError):
+                return self._ignored_in_a_copy(paths, rules)
+        return self._not_reached(paths)
+
+    def _ignored_in_a_copy(self, paths: Sequence[str], rules: list[str]) -> set[str]:
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in paths:
+                is_directory = os.path.isdir(self._folder / path)
+                Path(scratch, path if is_directory else os.path.dirname(path)).mkdir(parents=True, exist_ok=True)
+                Path(scratch, path).touch()
+            for path in rules:
+                shutil.copyfile(self._folder / path, Path(scratch, path))
+            return PlainRules(Path(scratch))._not_reached(paths)
+
+    def _not_reached(self, paths: Sequence[str]) -> set[str]:
+        # The library spells names in UTF-8, whatever the locale.
         folder = Path(os.fsencode(self._folder).decode(errors="surrogateescape"))
         pruned = ignore.overrides.OverrideBuilder(folder)
         for name in TOOL_FOLDERS | VERSION_CONTROL:
@@ -109,16 +147,9 @@ class PlainRules:
                 reached.add(os.fsdecode(str(entry.path()).encode(errors="surrogateescape")))
         return {path for path in paths if os.path.join(self._folder, path.replace("/", os.sep)) not in reached}
 
-    def would_ignore(self, path: str) -> bool:
-        # A walk only meets what exists, so it gets a scratch copy of the file and of the rules above it.
-        with tempfile.TemporaryDirectory() as scratch, suppress(OSError):
-            Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, path).touch()
-            for rules in (directory / ".gitignore" for directory in Path(path).parents):
-                if (self._folder / rules).is_file():
-                    shutil.copyfile(self._folder / rules, scratch / rules)
-            return bool(PlainRules(Path(scratch)).ignored([path]))
-        return True
+
+def _with_ancestors(path: str) -> list[str]:
+    return [path, *(path[:offset] for offset, char in enumerate(path) if char == "/"), ""]
 
 
 def rules_for(folder: Path) -> Rules:

@@ -44,7 +44,9 @@ class InotifyWatcher(Watcher):
             self._last_id += 1
             callback = CallbackId(self._last_id)
             try:
-                descriptor = self._reader.add_callback(os.fsencode(self._root / directory), _MASK, self, callback)
+                descriptor = self._reader.add_callback(
+                    os.fsencode(os.path.join(self._root, directory)), _MASK, self, callback
+                )
             except OSError as error:
                 if error.errno not in (errno.ENOENT, errno.ENOTDIR):
                     self.failure = error

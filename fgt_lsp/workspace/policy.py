@@ -2,7 +2,7 @@
 
 import re
 
-MAX_FILE_BYTES = 4_000_000
+NOTEBOOK_FACTOR = 25  # a notebook's file may be this many times larger, since its outputs are dropped
 MAX_MEAN_LINE_CHARS = 2_000
 
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
@@ -16,7 +16,10 @@ TOOL_FOLDER = "installed packages or a tool's cache"
 LINK = "symbolic link"
 SPECIAL = "not a regular file"
 BINARY = "binary"
-TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+TOO_LARGE = "larger than {:g} MB (`max_file_mb`)"
+TOO_DEEP = "more than {} folders deep (`max_depth`)"
+NO_NOTEBOOK = "not a notebook of version 4"
+UNREADABLE = "cannot be read"
 MINIFIED = f"minified: lines average over {MAX_MEAN_LINE_CHARS:,} characters"
 
 _SECRET_NAME = re.compile(
@@ -32,6 +35,11 @@ _GENERATED_NAME = re.compile(
     r".*\.(lock|min\.js|min\.css|js\.map|css\.map)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum",
     re.DOTALL,
 )
+_GENERATED_HEAD = re.compile(
+    r"^[ \t]*(#|//|/?\*|--|;|<!--)(?=.*@generated\b|(?=.*generated).*\bdo not (edit|modify))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HEAD_CHARS = 600
 
 
 def is_secret(path: str, is_directory: bool) -> bool:
@@ -43,8 +51,12 @@ def is_generated(path: str) -> bool:
     return bool(_GENERATED_NAME.fullmatch(path.rpartition("/")[2]))
 
 
+def says_it_is_generated(text: str) -> bool:
+    return bool(_GENERATED_HEAD.search(text[:_HEAD_CHARS]))
+
+
 def holds_private_key(text: str) -> bool:
-    return bool(_PRIVATE_KEY.search(text))
+    return "PRIVATE KEY" in text and bool(_PRIVATE_KEY.search(text))
 
 
 def is_minified(text: str) -> bool:

@@ -1,15 +1,31 @@
 """What is known of one folder: its entries as last seen, with the editor's buffers over them."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from fgt_lsp import text
+from fgt_lsp.chunking import notebook
 from fgt_lsp.workspace import policy
-from fgt_lsp.workspace.folder import Entry, Folder, parent_of, unreadable
+from fgt_lsp.workspace.folder import Entry, Folder, Stamp, parent_of, unreadable
 from fgt_lsp.workspace.watcher import Watcher
 
 _RULE_NAMES = (".gitignore", ".git", "pyvenv.cfg")
+_SNIFF_BYTES = 8192
+
+
+class Reading(NamedTuple):
+    """`stamp` is the file's from before it was read, and empty for an editor's buffer. `modified` is in seconds."""
+
+    content: str
+    stamp: Stamp
+    modified: float
+
+
+class _TooMany(Exception):
+    pass
 
 
 class Tree:
@@ -22,6 +38,21 @@ class Tree:
         self._children: defaultdict[str, set[str]] = defaultdict(set)
         self._left_out: dict[str, str] = {}
         self._buffers: dict[str, str] = {}
+        self._file_count = 0
+        self.refusal = ""  # why the whole folder is left out
+        self.unreadable = False  # whether any entry was
+
+    @property
+    def needs_polling(self) -> bool:
+        """A folder that is gone has no watch to tell of its return."""
+        return self.refusal == self._gone or bool(self.watcher.failure and not self.refusal)
+
+    @property
+    def _gone(self) -> str:
+        return f"{self.folder.root} is gone or cannot be read; bring it back, or take it out of the workspace."
+
+    def stamp(self, path: str) -> Stamp:
+        return self._entries[path].stamp if self.counts(path) else ()
 
     def left_out(self) -> dict[str, str]:
         """Path to reason. A directory ends with a slash and stands for all that it holds."""
@@ -29,10 +60,7 @@ class Tree:
 
     def paths(self) -> list[str]:
         """The files that count by their names. Their content may still leave them out."""
-        return [path for path in self._entries if self._counts(path)]
-
-    def is_open(self, path: str) -> bool:
-        return path in self._buffers
+        return [path for path in self._entries if self.counts(path)]
 
     def set_buffer(self, path: str, content: str | None) -> None:
         if content is None:
@@ -49,34 +77,58 @@ class Tree:
         starts = {parent_of(path) for path in (*written, *moved) if path.rpartition("/")[2] in _RULE_NAMES}
         starts.update(path for path in written if path not in self._entries)
         starts.update(path for path in moved if not self._is_still_a_file(path))
-        changed = [path for path in (*written, *moved) if self._counts(path)]
-        return changed + self._rescan({start for path in starts if (start := self._start_for(path)) is not None})
+        if self.refusal and "" not in moved:
+            return []
+        changed = [path for path in (*written, *moved) if self.counts(path)]
+        for path in changed:
+            if (now := self.folder.look(path)) and now.stamp:
+                self._entries[path] = now
+        try:
+            if not (refusal := self.folder.refusal if "" in starts else ""):
+                changed += self._rescan({start for path in starts if (start := self._start_for(path)) is not None})
+                refusal = "" if "" in self._entries and not self._entries[""].reason else self._gone
+        except _TooMany:
+            refusal = (
+                f"{self.folder.root} has more than {self.folder.settings.max_files:,} files, so it is not indexed; "
+                "open a smaller folder, `exclude` some, or raise `max_files`."
+            )
+        self.refusal = refusal
+        if refusal:
+            changed += self.paths()
+            for path in list(self._entries):
+                self._forget(path)
+        return changed
 
-    def read(self, path: str) -> str | None:
+    def read(self, path: str) -> Reading | None:
         """The text at `path` now, or None if there is nothing to index there."""
         content = self._buffers.get(path)
-        if not self._counts(path) and not (content is not None and self._would_count(path)):
+        if self.refusal or not (self.counts(path) or (content is not None and self._would_count(path))):
             return None
-        reason = None
+        reason, stamp = None, self.stamp(path) if content is None else ()
         if content is None:
             content, reason = self._read_disk(path)
+        if content is not None and _is_notebook(path):
+            content = notebook.view(content)
+            content, reason = content and text.well_formed(content), None if content else policy.NO_NOTEBOOK
         if reason := reason or self._objection(path, content or ""):
             if path in self._entries:
-                self._left_out[path] = reason
+                self._leave_out(path, reason)
             return None
         self._left_out.pop(path, None)
-        return content
+        return None if content is None else Reading(content, stamp, stamp[0] / 1e9 if stamp else time.time())
 
     def _read_disk(self, path: str) -> tuple[str | None, str | None]:
         # The file may have been swapped for a link or a pipe since it was listed.
         guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+        limit = self.folder.settings.max_file_mb * (policy.NOTEBOOK_FACTOR if _is_notebook(path) else 1)
         try:
-            with open(
-                self.folder.real_root / path, "rb", opener=lambda name, flags: os.open(name, flags | guards)
-            ) as file:
-                if os.fstat(file.fileno()).st_size > policy.MAX_FILE_BYTES:
-                    return None, policy.TOO_LARGE
-                data = file.read()
+            name = os.path.join(self.folder.real_root, path)
+            with open(name, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | guards)) as file:
+                if text.is_binary(data := file.read(_SNIFF_BYTES) or b""):
+                    return None, policy.BINARY
+                if os.fstat(file.fileno()).st_size > limit * 1e6:
+                    return None, policy.TOO_LARGE.format(limit)
+                data += file.read() or b""
         except FileNotFoundError:
             return None, None
         except OSError as error:
@@ -84,20 +136,27 @@ class Tree:
         return (None, policy.BINARY) if text.is_binary(data) else (text.decode(data), None)
 
     def _objection(self, path: str, content: str) -> str | None:
-        if len(content) > policy.MAX_FILE_BYTES:
-            return policy.TOO_LARGE
+        chosen = self.folder.settings
+        if len(content) > chosen.max_file_mb * 1e6:
+            return policy.TOO_LARGE.format(chosen.max_file_mb)
         if policy.is_minified(content):
             return policy.MINIFIED
-        if policy.holds_private_key(content) and not self.folder.user_includes(path):
+        if policy.holds_private_key(content) and not (chosen.include_trusted and self.folder.includes(path)):
             return policy.SECRET
+        if policy.says_it_is_generated(content) and not self.folder.includes(path):
+            return policy.GENERATED
         return None
 
-    def _counts(self, path: str) -> bool:
+    def _leave_out(self, label: str, reason: str) -> None:
+        self._left_out[label] = reason
+        self.unreadable |= reason.startswith(policy.UNREADABLE)
+
+    def counts(self, path: str) -> bool:
         entry = self._entries.get(path)
         return entry is not None and not entry.is_directory and not entry.reason
 
     def _is_still_a_file(self, path: str) -> bool:
-        now = self.folder.look(path) if self._counts(path) else None
+        now = self.folder.look(path) if self.counts(path) else None
         return now is not None and not now.is_directory and not now.reason
 
     def _would_count(self, path: str) -> bool:
@@ -122,6 +181,8 @@ class Tree:
                 changed.append(entry.path)
             if entry.is_directory and not entry.reason:
                 self.watcher.watch(entry.path)
+            if self._file_count - len(before) > self.folder.settings.max_files:
+                raise _TooMany
         for path in before:
             self._forget(path)
         return changed + list(before)
@@ -137,17 +198,23 @@ class Tree:
         if entry.path:
             self._children[parent_of(entry.path)].add(entry.path)
         if entry.reason:
-            self._left_out[_label(entry)] = entry.reason
+            self._leave_out(_label(entry), entry.reason)
+        self._file_count += bool(entry.stamp and not entry.reason)
 
     def _forget(self, path: str) -> None:
         if (entry := self._entries.pop(path, None)) is None:
             return
+        self._file_count -= bool(entry.stamp and not entry.reason)
         self._left_out.pop(_label(entry), None)
         self._children[parent_of(path)].discard(path)
         if not self._children[parent_of(path)]:
             del self._children[parent_of(path)]
         if entry.is_directory:
             self.watcher.unwatch(path)
+
+
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(notebook.SUFFIX)
 
 
 def _label(entry: Entry) -> str:

@@ -52,6 +52,8 @@ class Extension {
     stop: () => this.conversation.stop(),
     clear: () => this.server.execute("fgt.clear"),
     reindex: () => this.server.execute("fgt.reindex"),
+    pause: () => this.server.execute("fgt.pause"),
+    resume: () => this.server.execute("fgt.resume"),
     unload: () => this.server.execute("fgt.unload"),
     restart: () => this.server.stop().then(() => this.server.running()),
     install: () => this.installation.install(() => this.server.stop()).then(() => this.server.running()),

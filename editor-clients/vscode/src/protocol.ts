@@ -40,6 +40,7 @@ export interface Status {
   embedded: number;
   model: { name: string; state: "unloaded" | "downloading" | "loading" | "ready" | "error"; device: string };
   message: string;
+  paused: boolean;
 }
 
 interface Position {

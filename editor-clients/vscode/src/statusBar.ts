@@ -14,6 +14,7 @@ function brief(state: State, isWriting: boolean): string {
   if (isWriting) return `${BUSY} FGT: answering`;
   if (state.state === "error") return "$(error) FGT: index failed";
   if (state.model.state === "error") return "$(warning) FGT: model failed";
+  if (state.paused) return "$(debug-pause) FGT: paused";
   if (state.state === "embedding") return `${BUSY} FGT: indexing ${Math.floor((100 * state.embedded) / state.chunks)}%`;
   return `${state.message ? "$(warning)" : "$(comment-discussion)"} FGT: ready`;
 }

@@ -72,11 +72,13 @@ local WITH_SERVER = {
     require("fgt.consent").allow_prompts()
     reporting("fgt.reindex")(session)
   end,
+  pause = reporting("fgt.pause"),
+  resume = reporting("fgt.resume"),
   unload = reporting("fgt.unload"),
   status = reporting("fgt.status"),
 }
 
-local NEVER_START = { show = true, stop = true, clear = true, unload = true, status = true }
+local NEVER_START = { show = true, stop = true, clear = true, unload = true, pause = true, status = true }
 
 local WITHOUT_SERVER = {
   restart = client.restart,

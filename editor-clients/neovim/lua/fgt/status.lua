@@ -17,6 +17,8 @@ function M.brief(session)
     return "FGT " .. MODEL[status.model.state]
   elseif session.writing then
     return "FGT answering"
+  elseif status.paused then
+    return "FGT paused"
   elseif status.state == "embedding" then
     return ("FGT indexing %d/%d"):format(status.embedded, status.chunks)
   end

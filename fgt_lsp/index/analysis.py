@@ -1,0 +1,116 @@
+"""What follows from a text and its format alone, as bytes that are quick to send, store and use in place.
+
+The parser processes import this, so it does without numpy. The layout, in 32-bit words but for the records:
+
+    chunk count, size of the outline | a row of `Column`s for each chunk | a record for each chunk    (the outline)
+    the keys of all chunks | how often its chunk holds each
+"""
+
+import hashlib
+from array import array
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import accumulate
+from typing import cast, overload
+
+from fgt_lsp.chunking import chunker
+from fgt_lsp.chunking.chunk import Chunk
+from fgt_lsp.index import terms
+from fgt_lsp.index.terms import Field
+from fgt_lsp.results import Kind
+
+VERSION = 1  # of the layout
+WORD = 4
+HEAD = 2 * WORD
+
+Bytes = bytes | memoryview
+
+
+class Column(IntEnum):
+    FIRST_LINE = 0
+    LAST_LINE = 1
+    START = 2  # bytes into the text as UTF-8
+    STOP = 3
+    CHARS = 4
+    TERMS = 5
+    KEYS = 6
+    RECORD_STOP = 7
+
+
+WIDTH = len(Column)
+
+
+def digest(scope: str, content: Bytes) -> bytes:
+    return hashlib.sha256(b"".join([scope.encode(), b"\0", content])).digest()[:16]
+
+
+def analysis_key(content: bytes, file_format: str) -> bytes:
+    return digest(f"{VERSION} {chunker.VERSION} {terms.VERSION} {file_format}", content)
+
+
+def analyse(content: bytes, file_format: str) -> bytes:
+    chunks = chunker.chunk_text(content.decode(), file_format)
+    starts = [0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
+    table, keys, counts, records = array("I"), array("I"), array("I"), bytearray()
+    for chunk in chunks:
+        start, stop = starts[chunk.start - 1], starts[chunk.end] - 1
+        text = content[start:stop].decode()
+        held = terms.count_keys(Field.BODY, text)
+        length = held.total()
+        held.update(terms.keys_in(Field.NAME, chunk.name))
+        held.update(terms.exact_keys(Field.DEFINES, chunk.defines))
+        held.update(terms.exact_keys(Field.USES, chunk.uses))
+        keys.extend(held)
+        counts.extend(held.values())
+        records += _record(chunk)
+        table.extend((chunk.start, chunk.end, start, stop, len(text), length, len(held), len(records)))
+    records += bytes(-len(records) % WORD)
+    head = array("I", (len(chunks), HEAD + WORD * len(table) + len(records)))
+    return b"".join([head, table, records, keys, counts])
+
+
+def _record(chunk: Chunk) -> bytes:
+    """No name that a parser gives holds a NUL, and a name with a line end would only come apart."""
+    fields = (chunk.kind, chunk.name.replace("\0", " "), "\n".join(chunk.defines), "\n".join(chunk.uses))
+    return "\0".join(fields).encode()
+
+
+def split(analysis: bytes) -> tuple[bytes, memoryview, memoryview]:
+    """The outline, the keys and their counts."""
+    size = memoryview(analysis)[:HEAD].cast("I")[1]
+    middle = (size + len(analysis)) // 2
+    return analysis[:size], memoryview(analysis)[size:middle], memoryview(analysis)[middle:]
+
+
+class Chunks(Sequence[Chunk]):
+    """An outline's chunks, each made when it is asked for. As objects they would take ten times the memory."""
+
+    def __init__(self, outline: Bytes) -> None:
+        view = memoryview(outline)
+        self._count: int = view[:HEAD].cast("I")[0]
+        records = HEAD + WORD * WIDTH * self._count
+        self.table, self._records = view[HEAD:records].cast("I"), view[records:]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Chunk]:
+        return map(self._chunk, range(self._count))
+
+    @overload
+    def __getitem__(self, number: int) -> Chunk: ...
+    @overload
+    def __getitem__(self, number: slice) -> list[Chunk]: ...
+    def __getitem__(self, number: int | slice) -> Chunk | list[Chunk]:
+        chosen = range(self._count)[number]
+        return self._chunk(chosen) if isinstance(chosen, int) else list(map(self._chunk, chosen))
+
+    def column(self, column: Column) -> memoryview:
+        return self.table[column::WIDTH]
+
+    def _chunk(self, number: int) -> Chunk:
+        row = self.table[number * WIDTH :]
+        start = self.table[number * WIDTH - 1] if number else 0  # the last column of the row before
+        kind, name, *lists = str(self._records[start : row[Column.RECORD_STOP]], "utf-8").split("\0", 3)
+        defines, uses = (tuple(each.split("\n")) if each else () for each in lists)
+        return Chunk(row[Column.FIRST_LINE], row[Column.LAST_LINE], cast(Kind, kind), name, defines, uses)
