@@ -102,3 +102,9 @@ class Recorder(Listener):
 
     def progress(self, progress):
         self.reports.append(progress)
+
+
+def workers_of(process):
+    """The processes that hold an answering model."""
+    alive = (each for each in process.children() if each.status() != "zombie")
+    return [each for each in alive if "worker.main" in " ".join(each.cmdline())]

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from fgt_lsp import settings
-from tests.support import MODEL, eventually, fgt, git, program, write
+from tests.support import MODEL, eventually, fgt, git, program, workers_of, write
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +74,7 @@ def test_an_interrupt_stops_the_answer_and_the_worker(bakery, model_folder):
     ]
     with subprocess.Popen(command, cwd=bakery, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.read(1)
-        [worker] = psutil.Process(process.pid).children()
+        [worker] = workers_of(psutil.Process(process.pid))
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1].splitlines()[-1], process.returncode) == (b"fgt: Stopped.", 130)
     eventually(worker.is_running, False)
@@ -109,9 +109,8 @@ def test_one_result_for_each_line_of_input(bakery):
     first, error, last = map(json.loads, done.stdout.splitlines())
     assert [each["hits"][0]["path"] for each in (first, last)] == ["bakery/till.py", "bakery/bread.py"]
     assert "shorten" in error["error"] and done.returncode == 2
-    assert (
-        fgt("search", "-", cwd=bakery, stdin="tax\nzebra\nloaves\n").stdout == "bakery/till.py:1\n\nbakery/bread.py:1\n"
-    )
+    plain = fgt("search", "-", cwd=bakery, stdin="tax\nzebra\nloaves\n").stdout
+    assert plain == "bakery/till.py:1\n\nbakery/bread.py:1\tbakery/oven.py:1\n"
 
 
 def test_the_root_is_the_work_tree_and_a_place_may_be_relative_to_either(bakery):

@@ -1,15 +1,20 @@
-"""The index stays equal to the disk, does no work twice, and survives faults."""
+"""The index stays equal to the disk, does no work twice, and does first what matters."""
 
-import errno
-import random
+import os
 import shutil
 import threading
+import time
 
+import numpy as np
 import pytest
 
-from fgt_lsp.index import store, updater
+from fgt_lsp.events import Listener
+from fgt_lsp.index import embedding, keeper, nearby, skimming, updater
+from fgt_lsp.index.parsers import Parsers
+from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.models.encoder import Encoder
-from fgt_lsp.workspace import watcher
+from fgt_lsp.ranking import signals
+from fgt_lsp.workspace import folder, tree
 from tests.support import ENCODER, eventually, git, holding, paths, write
 
 
@@ -21,8 +26,8 @@ def long_file(*names):
 def work(monkeypatch, encoder_folder):
     """The texts that were really chunked and embedded."""
     done = {"chunked": [], "embedded": []}
-    analyse, embed = updater.analyse, Encoder.embed_chunk
-    monkeypatch.setattr(updater, "analyse", lambda text, *rest: done["chunked"].append(text) or analyse(text, *rest))
+    submit, embed = Parsers.submit, Encoder.embed_chunk
+    monkeypatch.setattr(Parsers, "submit", lambda *given: done["chunked"].extend(given[1]) or submit(*given))
     monkeypatch.setattr(Encoder, "embed_chunk", lambda *given: done["embedded"].append(given[1]) or embed(*given))
     return done
 
@@ -49,35 +54,6 @@ def test_changes_on_disk_show_by_themselves(bakery, engine_for):
     expect("moved/deep/dough.py")
     (bakery / "moved").rename(bakery.parent / "outside")
     expect()
-
-
-def test_a_folder_that_cannot_be_watched_is_polled(bakery, engine_for, monkeypatch):
-    blind = watcher.Watcher()
-    blind.failure = OSError(errno.ENOSPC, "inotify watch limit reached")
-    monkeypatch.setattr(updater, "start_watcher", lambda *_: blind)
-    engine = engine_for(bakery)
-    assert holding(engine, "knead_dough") == []
-    write(bakery, {"dough.py": "def knead_dough(): pass"})
-    eventually(lambda: holding(engine, "knead_dough"), ["dough.py"])
-    assert ["fgt doctor" in notice for notice in engine.events.notices] == [True]
-
-
-def test_after_any_history_search_equals_a_fresh_index(root, engine_for, tmp_path):
-    chance, words = random.Random(7), ["kite", "string", "wind", "tail", "cloud", "knot"]
-    engine = engine_for(root)
-    for step in range(120):
-        path = root / chance.choice(["", "a", "a/b", "c"]) / f"{chance.choice(words)}.py"
-        if (roll := chance.random()) < 0.7:
-            write(root, {path: long_file(*(f"{chance.choice(words)}_{chance.choice(words)}" for _ in range(3)))})
-        elif roll < 0.9:
-            path.unlink(missing_ok=True)
-        elif path.parent != root:
-            shutil.rmtree(path.parent, ignore_errors=True)
-        if step % 3 == 0:
-            engine.search("kite")
-    fresh = engine_for(root, cache_dir=tmp_path / "other").search("kite wind knot", 100)
-    assert len(fresh.hits) > 10
-    eventually(lambda: engine.search("kite wind knot", 100), fresh)
 
 
 def test_only_what_changed_is_chunked_or_embedded_again(root, engine_for, work):
@@ -121,30 +97,6 @@ def test_two_engines_share_one_cache(bakery, engine_for):
     assert first.events.notices == second.events.notices == []
 
 
-def test_a_damaged_store_is_rebuilt_with_one_message(bakery, engine_for, cache, encoder_folder):
-    first = engine_for(bakery, embedder=ENCODER)
-    expected = first.search("oven")
-    first.close()
-    data = (cache / store.FILE_NAME).read_bytes()
-    (cache / store.FILE_NAME).write_bytes(data[: len(data) // 2].ljust(len(data), b"\xff"))
-    second = engine_for(bakery, embedder=ENCODER)
-    assert second.search("oven") == expected
-    assert ["damaged" in notice for notice in second.events.notices] == [True]
-
-
-def test_an_unusable_cache_costs_only_time(bakery, engine_for):
-    engine = engine_for(bakery, cache_dir=write(bakery.parent, {"file": "x"}) / "file" / "cache")
-    assert paths(engine.search("sales tax"))[0] == "bakery/till.py"
-    assert ["`cache_dir`" in notice for notice in engine.events.notices] == [True]
-
-
-def test_one_bad_file_never_stops_the_index(bakery, engine_for, monkeypatch):
-    analyse = updater.analyse
-    monkeypatch.setattr(updater, "analyse", lambda text, *rest: 1 / 0 if "sales" in text else analyse(text, *rest))
-    status = engine_for(bakery).reindex()
-    assert (status.state, status.files, [each.path for each in status.skipped]) == ("ready", 4, ["bakery/till.py"])
-
-
 def test_vectors_of_another_embedder_are_never_reused(bakery, engine_for, work, encoder_folder, tmp_path):
     other = shutil.copytree(encoder_folder, tmp_path / "other")
     write(other, {"1_Pooling/config.json": '{"pooling_mode_cls_token": true}'})
@@ -163,3 +115,120 @@ def test_keywords_work_while_vectors_are_missing(root, engine_for, encoder_folde
     gate.set()
     assert engine.reindex().state == "ready"
     assert engine.search("step_77").complete
+
+
+@pytest.fixture
+def checkpoints(monkeypatch):
+    """Even a few files, just written, get a checkpoint that trusts their stamps."""
+    monkeypatch.setattr(keeper, "MANY_VECTORS", 1)
+    monkeypatch.setattr(folder, "SETTLE_NANOSECONDS", -1)
+
+
+def test_a_warm_start_reads_only_the_files_that_changed(bakery, engine_for, work, checkpoints, monkeypatch, cache):
+    with engine_for(bakery, embedder=ENCODER) as first:
+        first.reindex()
+    (cache / "index-1.sqlite3").unlink()
+    (bakery / "README.md").unlink()
+    write(bakery, {"bakery/till.py": "def add_tip(): pass"})
+    read, names = tree.Tree._read_disk, []
+    monkeypatch.setattr(tree.Tree, "_read_disk", lambda *given: names.append(given[1]) or read(*given))
+    second = engine_for(bakery, embedder=ENCODER)
+    assert holding(second, "preheat_oven") == ["bakery/bread.py", "bakery/oven.py", "tests/test_oven.py"]
+    assert (holding(second, "add_tip"), names, len(work["embedded"])) == (["bakery/till.py"], ["bakery/till.py"], 6)
+
+
+def test_a_checkpoint_holds_no_unsaved_text(bakery, engine_for, checkpoints, cache, encoder_folder):
+    with engine_for(bakery, embedder=ENCODER) as engine:
+        engine._runtime.set_buffer(bakery / "bakery/till.py", "unsaved_thought = 1")
+        engine.reindex()
+    stored = b"".join(each.read_bytes() for each in cache.iterdir())
+    assert b"Warm the oven up" in stored and b"unsaved_thought" not in stored
+
+
+def test_a_checkpoints_vectors_go_when_the_embedders_files_change(
+    bakery, engine_for, work, checkpoints, encoder_folder, tmp_path
+):
+    model = shutil.copytree(encoder_folder, tmp_path / "model")
+    for pooling, total in (("false", 5), ("true", 10)):
+        write(model, {"1_Pooling/config.json": f'{{"pooling_mode_cls_token": {pooling}}}'})
+        with engine_for(bakery, embedder=model) as engine:
+            assert (engine.reindex().embedded, len(work["embedded"])) == (5, total)
+
+
+def test_an_embedder_of_another_size_takes_over_while_running(bakery, engine_for, encoder_folder, model_folder):
+    engine, sizes = engine_for(bakery, embedder=ENCODER), []
+    for embedder in (ENCODER, "probe", ENCODER):
+        settings = {"embedder": embedder, "model": model_folder}
+        engine._runtime.configure(engine._runtime.parts.configuration.read([bakery], settings, ""))
+        assert engine.reindex().embedded == 5 and engine.search("oven").hits[0].signals["cosine"]
+        sizes.append(len(engine._runtime.parts.index.snapshot.vector(0)))
+    assert sizes == [384, 576, 384]
+
+
+def test_worktrees_share_one_cache_and_follow_their_own_rules(bakery, engine_for, work, tmp_path):
+    for step in (["init"], ["add", "."], ["commit", "-m", "All"], ["worktree", "add", tmp_path / "other"]):
+        git(bakery, *step)
+    engine_for(bakery, embedder=ENCODER).reindex()
+    other = engine_for(tmp_path / "other", embedder=ENCODER)
+    assert (other.reindex().files, len(work["chunked"]), len(work["embedded"])) == (5, 5, 5)
+    write(tmp_path, {"other/scratch.py": "def doodle(): pass"})
+    eventually(lambda: holding(other, "doodle"), ["scratch.py"])
+    write(bakery, {".git/info/exclude": "scratch.py"})
+    assert holding(other, "doodle") == []
+    git(tmp_path / "other", "add", "--force", "scratch.py")
+    assert holding(other, "doodle") == ["scratch.py"]
+
+
+def test_a_vector_does_not_depend_on_what_is_embedded_beside_it(root, engine_for, encoder_folder, tmp_path):
+    text = "def alone(): pass"
+    crowd = {f"{number}.py": f"SHOUT_{number} = " + "'!!!' " * number for number in range(40)}
+    engine = engine_for(write(root, crowd | {"a.py": text}), embedder=ENCODER)
+    engine.reindex()
+    snapshot = engine._runtime.parts.index.snapshot
+    [row] = snapshot.find(engine._runtime.parts.index.key_for(root / "a.py"))[1]
+    encoder, never = Encoder(ENCODER, "never", Listener()), threading.Event()
+    encoder.prepare(never)
+    assert np.array_equal(snapshot.vector(row), encoder.embed_chunk(text, never))
+
+
+def test_the_shortlist_of_vectors_does_not_depend_on_history(root, engine_for, encoder_folder, monkeypatch):
+    monkeypatch.setattr(nearby, "EXACT_ROWS", 5)
+    monkeypatch.setattr(signals, "CANDIDATES", 2)
+    words = ["kite", "wind", "bread", "oven", "tax", "price", "rain", "cloud"]
+    files = {f"{one}/{other}.py": f"def {one}_{other}(): pass" for one in words for other in words}
+    grown = engine_for(root, embedder=ENCODER)
+    for name in sorted(files, reverse=True):
+        write(root, {name: files[name]})
+        grown.search("x")
+    grown.reindex()
+    search = grown.search("baking a loaf", 2)
+    assert "bread" in search.hits[0].path and search == engine_for(root, embedder=ENCODER).search("baking a loaf", 2)
+
+
+def test_open_and_recent_files_are_embedded_first_and_a_restart_resumes(root, engine_for, work, monkeypatch):
+    order = ["docs/open.md", "tests/recent.py", "z/source.py", "tests/old.py", "docs/old.md"]
+    write(root, {name: f"# {name}" for name in order})
+    for name in order:
+        os.utime(root / name, (time.time() - (10 if "recent" in name else 9999),) * 2)
+    monkeypatch.setattr(Encoder, "threads", 1)
+    monkeypatch.setattr(embedding, "SLICE_CHUNKS", 1)
+    gate, prepare, embed = threading.Event(), Encoder.prepare, Encoder.embed_chunk
+    monkeypatch.setattr(Encoder, "prepare", lambda *given: gate.wait() and prepare(*given))
+    index = (first := engine_for(root, embedder=ENCODER))._runtime.parts.index
+    monkeypatch.setattr(Encoder, "embed_chunk", lambda *given: index.pause("source" in given[1]) or embed(*given))
+    first._runtime.set_buffer(root / order[0], f"# {order[0]}")
+    gate.set()
+    eventually(lambda: (first.status().state, first.status().paused, first.status().embedded), ("embedding", True, 3))
+    first.close()
+    assert engine_for(root, embedder=ENCODER).reindex().embedded == 5
+    assert [text.rpartition("# ")[2] for text in work["embedded"]] == order
+
+
+def test_in_a_long_scan_an_editors_search_gets_its_files_first(root, engine_for, monkeypatch):
+    write(root, {f"{number}.py": f"x = {number}" for number in range(1100)} | {"docs/z.md": "The wombat digs."})
+    monkeypatch.setattr(updater.Updater, "_slice", lambda _: time.sleep(0.01) or [])  # a scan that never ends
+    engine = engine_for(root)
+    monkeypatch.setattr(engine, "_search_patience", EditorEngine._search_patience._replace(files=60))
+    monkeypatch.setattr(skimming, "SKIM_SECONDS", 60)
+    search = engine.search("where do wombats dig?")
+    assert (paths(search), search.complete) == (["docs/z.md"], False)

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests import fake_hub
-from tests.support import ENCODER, MODEL, PATIENCE, fgt, program, write
+from tests.support import ENCODER, MODEL, PATIENCE, fgt, program, workers_of, write
 
 pytestmark = pytest.mark.asyncio
 
@@ -58,7 +58,7 @@ async def test_search_and_related_equal_the_command_lines_and_follow_the_disk(ba
             while not (hits := (await call(client, "search", query="quokka"))["hits"]):
                 pass
         assert hits[0]["path"] == "thé.py"
-        assert ours()[0].children() == []
+        assert workers_of(ours()[0]) == []
 
 
 async def test_a_wrong_call_gets_a_sentence_and_the_server_goes_on(bakery):
@@ -90,7 +90,7 @@ async def test_ask_follows_up_reports_progress_and_leaves_no_process(bakery, mod
         read = [hit["path"] for hit in later["chunks"]]
         assert read[0] == "bakery/till.py" and "README.md" not in read
         processes = [*ours(), *ours()[0].children()]
-    assert len(processes) == 2 and psutil.wait_procs(processes, PATIENCE)[1] == []
+    assert len(processes) == 3 and psutil.wait_procs(processes, PATIENCE)[1] == []
 
 
 @pytest.mark.real_model

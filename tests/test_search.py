@@ -58,7 +58,7 @@ def test_no_query_is_an_error(bakery, engine_for, encoder_folder, query):
 def test_related_follows_names_both_ways(bakery, engine_for):
     engine = engine_for(bakery)
     users = {hit.path: hit.why for hit in engine.related(Place("bakery/oven.py", 6)).hits}
-    verbs = {"bakery/bread.py": "uses", "tests/test_oven.py": "tests", "README.md": "documents"}
+    verbs = {"bakery/bread.py": "calls", "tests/test_oven.py": "tests", "README.md": "documents"}
     assert users == {path: f"{verb} preheat_oven" for path, verb in verbs.items()}
     assert engine.related(Place(str(bakery / "bakery/bread.py"), 6)).hits[0].why == "defines preheat_oven"
 
@@ -116,3 +116,7 @@ def test_the_public_api(bakery):
         engine.search("tax")
     with pytest.raises(UsageError, match="no folder"):
         fgt_lsp.Engine(bakery / "missing")
+
+
+def test_a_reason_names_only_the_parts_of_a_word_that_match(bakery, engine_for):
+    assert engine_for(bakery).search("add_sales_bonus").hits[0].why == "mentions add, sales"

@@ -8,7 +8,7 @@ import pytest
 
 from tests import fake_hub
 from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, documented, need, path_without_server, servers_under
-from tests.support import ENCODER, eventually, write
+from tests.support import ENCODER, eventually, workers_of, write
 
 pytestmark = pytest.mark.real_model
 
@@ -144,7 +144,7 @@ def test_ranges_comments_and_refusals(neovim, project):
     editor.wait(r"# Explain what this code does\.(.|\n)*1\. bakery/bread.py:1  the code in question")
     editor.enter(":6Fgt related")
     editor.wait(r"bakery/oven.py\|1-8\| defines preheat_oven")
-    assert editor.lua("vim.fn.getcompletion('Fgt re', 'cmdline')") == ["reindex", "related", "restart"]
+    assert editor.lua("vim.fn.getcompletion('Fgt re', 'cmdline')") == ["reindex", "related", "restart", "resume"]
     assert editor.lua("vim.fn.getcompletion('Fgt ask re', 'cmdline')") == []
 
 
@@ -167,7 +167,7 @@ def test_a_dead_worker_and_a_crashed_server_each_say_what_to_do(neovim, project)
     editor.enter(f":Fgt ask {QUESTION}")
     editor.wait(r"1\. bakery/oven.py:1")
     [server] = servers_under(editor.process)
-    server.children()[0].kill()
+    workers_of(server)[0].kill()
     eventually(lambda: editor.answer().endswith("and ask again."))
     assert editor.lua("notices") == []
 
@@ -199,6 +199,9 @@ def test_a_download_is_offered_at_first_use_and_may_be_declined(neovim, encoder_
         editor.wait(r"bakery/till.py\|")
         eventually(lambda: ["reindex and allow it" in each for each in editor.lua("notices")], [False, True])
         assert not any("/resolve/" in path for path in hub.requests)
+        for command, words in (("pause", "FGT paused"), ("resume", "FGT ready")):
+            editor.enter(f":Fgt {command}")
+            editor.wait(words)
 
 
 def test_without_a_server_it_is_silent_until_used_and_offers_to_install(neovim, private_home):

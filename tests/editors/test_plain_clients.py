@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.editors.conftest import documented, need, servers_under
-from tests.support import eventually, write
+from tests.support import eventually, workers_of, write
 
 pytestmark = pytest.mark.real_model
 
@@ -15,8 +15,8 @@ NOTE = "# fgt? What is the sales tax?\nfrom bakery.till import add_sales_tax\n"
 def outlast(editor, seconds):
     """Hold the model's process still for longer than the editor waits for a reply."""
     [server] = servers_under(editor.process)
-    eventually(lambda: [each.name()[:6] for each in server.children()], ["python"])
-    [worker] = server.children()
+    eventually(lambda: len(workers_of(server)), 1)
+    [worker] = workers_of(server)
     worker.suspend()
     try:
         time.sleep(seconds)

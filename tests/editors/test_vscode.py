@@ -16,7 +16,7 @@ from tests.editors.conftest import (
     path_without_server,
     servers_under,
 )
-from tests.support import MODEL, eventually, program, write
+from tests.support import MODEL, eventually, program, workers_of, write
 
 pytestmark = pytest.mark.real_model
 
@@ -124,7 +124,7 @@ def test_the_whole_scenario(code, project):
     expect(editor.lenses).to_have_count(0)
     [server] = servers_under(editor.process)
     editor.run("FGT: Unload the model")
-    eventually(server.children, [])
+    eventually(lambda: workers_of(server), [])
     expect(editor.notices).to_have_count(0)
 
 
@@ -153,7 +153,7 @@ def test_selections_comments_and_failures(code, project):
     expect(editor.turn.locator(".sources li").first).to_have_text("bakery/bread.py:1-7 the code in question")
 
     [server] = servers_under(editor.process)
-    server.children()[0].kill()
+    workers_of(server)[0].kill()
     expect(editor.turn.locator(".note")).to_contain_text("and ask again.")
     expect(editor.notices).to_have_count(0)
     editor.turn.get_by_role("button", name="Ask again").click()

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from tests.support import ENCODER, MODEL, fgt
+from tests.support import ENCODER, MODEL, fgt, workers_of
 
 pytestmark = [pytest.mark.asyncio, pytest.mark.real_model, pytest.mark.usefixtures("model_folder")]
 
@@ -46,7 +46,7 @@ async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start,
 
     assert {"loading", "ready"} <= {status.model.state for status in editor.statuses}
     assert (await editor.run("fgt.unload"))["model"]["state"] == "unloaded"
-    assert editor.process.children() == []
+    assert workers_of(editor.process) == []
     await editor.until(lambda: {reports[-1].kind for reports in editor.client.progress_reports.values()}, {"end"})
     await editor.client.shutdown_session()
     assert editor.client._server.returncode == 0 and not page.exists()
@@ -75,7 +75,7 @@ async def test_it_serves_while_it_generates_and_stops_when_told(start):
     assert {delta.id for delta in editor.deltas} == {"second"}
 
     await editor.run("fgt.ask", question=QUESTION, show=True)
-    [worker] = editor.process.children()
+    [worker] = workers_of(editor.process)
     await editor.client.shutdown_session()
     assert not worker.is_running()
 

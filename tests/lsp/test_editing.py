@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from tests import fake_hub
-from tests.support import ENCODER, fgt, write
+from tests.support import ENCODER, fgt, workers_of, write
 
 pytestmark = pytest.mark.asyncio
 
@@ -26,7 +26,7 @@ async def test_search_and_status_match_the_command_line(start, bakery, encoder_f
     assert related == json.loads(fgt("related", "bakery/bread.py:6", "--json", "--limit", 1, cwd=bakery).stdout)
     assert await editor.run("fgt.status") == await editor.run("fgt.reindex") == await editor.run("fgt.unload", {})
     assert await editor.hover("bakery/bread.py", 5, 6)
-    assert editor.process.children() == []
+    assert workers_of(editor.process) == []
     assert not any("torch" in each.path for each in editor.process.memory_maps())
 
 
@@ -206,3 +206,14 @@ async def test_a_page_holds_no_settings_for_the_editor(start):
     await editor.until(lambda: len(editor.client.shown_documents), 1)
     page = Path(to_fs_path(editor.client.shown_documents[0].uri)).read_text(encoding="utf-8")
     assert "oven" in page and not any(mark in page for mark in ("-*-", "vim:", "Local Variables:"))
+
+
+async def test_embedding_can_be_paused(start, bakery, encoder_folder):
+    editor = await start(embedder=ENCODER)
+    await editor.until(lambda: [each.state for each in editor.statuses[-1:]], ["ready"])
+    assert (await editor.run("fgt.pause"))["paused"]
+    write(bakery, {"dough.py": "def knead_dough(): pass"})
+    await editor.until(lambda: editor.holding("knead_dough"), ["dough.py"])
+    assert not (await editor.run("fgt.search", query="dough"))["complete"]
+    await editor.run("fgt.resume")
+    await editor.until(lambda: (editor.statuses[-1].embedded, editor.statuses[-1].paused), (6, False))
