@@ -13,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,6 +25,7 @@ CHECKS = (
     ("mypy",),
     ("lint-imports",),
 )
+TESTS_AT_ONCE = 3  # many of them mostly wait for an editor
 CLIENT_CHECKS = (
     ("vscode", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"),
     ("vscode", "npm", "run", "check"),
@@ -68,9 +70,14 @@ def run_tool(name: str, *arguments: str) -> int:
 def test(arguments: list[str]) -> int:
     """With arguments, only those tests."""
     set_up("[dev]")
-    if not arguments and (any(run_tool(*check) for check in CHECKS) or check_clients()):
-        return 1
-    return run_tool("pytest", *arguments)
+    if arguments:
+        return run_tool("pytest", *arguments)
+    with ThreadPoolExecutor() as pool:
+        clients = pool.submit(check_clients)
+        if any(run_tool(*check) for check in CHECKS) or clients.result():
+            return 1
+    os.environ["OMP_NUM_THREADS"] = "1"  # the tests share the cores, and torch's threads would spin
+    return run_tool("pytest", "--numprocesses", str(TESTS_AT_ONCE), "--dist", "loadfile")
 
 
 def main() -> int:

@@ -199,6 +199,7 @@ def test_a_download_is_offered_at_first_use_and_may_be_declined(neovim, encoder_
         editor.wait(r"bakery/till.py\|")
         eventually(lambda: ["reindex and allow it" in each for each in editor.lua("notices")], [False, True])
         assert not any("/resolve/" in path for path in hub.requests)
+        editor.enter(":cclose")
         for command, words in (("pause", "FGT paused"), ("resume", "FGT ready")):
             editor.enter(f":Fgt {command}")
             editor.wait(words)

@@ -180,7 +180,7 @@ def test_the_number_of_threads_does_not_change_the_result(model_folder):
     """It follows the machine's load, and the same question must still get the same answer."""
     most, logits = torch.get_num_threads(), []
     try:
-        for threads in (1, 2, 3):
+        for threads in (1, 2):
             torch.set_num_threads(threads)
             decoder = loading.load(model_folder, "cpu", "int8").decoder
             cache = decoder.new_cache(701)

@@ -120,10 +120,19 @@ class Extension {
     if (question?.trim()) this.panel.ask({ question }, previous);
   }
 
-  private async searchByWords(): Promise<void> {
-    const placeHolder = "A question, a few words or a name";
-    const query = await vscode.window.showInputBox({ title: "Show relevant chunks", placeHolder });
-    if (query?.trim()) await this.search(query, { query });
+  /** The box stays until the list replaces it. In between, the focus would go back to the panel and close the list. */
+  private searchByWords(): void {
+    const box = vscode.window.createInputBox();
+    box.title = "Show relevant chunks";
+    box.placeholder = "A question, a few words or a name";
+    box.onDidHide(() => box.dispose());
+    box.onDidAccept(() => {
+      const query = box.value.trim();
+      if (!query || box.busy) return;
+      box.busy = true;
+      void reporting(() => this.search(query, { query })).then(() => box.dispose());
+    });
+    box.show();
   }
 
   private async search(title: string, fields: object): Promise<void> {
