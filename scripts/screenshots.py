@@ -38,7 +38,8 @@ def _vscode(arguments: argparse.Namespace, home: Path) -> None:
         editor.run("FGT: Ask about codebase")
         editor.answer_box("Ask about codebase", arguments.question)
         editor.turn.locator(".note", has_text="tokens/s").wait_for(timeout=ANSWER_SECONDS * 1000)
-        editor.turn.locator("section a, .sources a").last.click()
+        editor.turn.locator(".sources a").first.click()
+        editor.turn.locator("header h2").scroll_into_view_if_needed()
         editor.lenses.first.wait_for()
         time.sleep(SETTLE_SECONDS)
         editor.page.screenshot(path=arguments.out / "vscode.png")
@@ -53,7 +54,7 @@ def _neovim(arguments: argparse.Namespace, home: Path) -> None:
         editor.wait("FGT answering")
         editor.wait("FGT ready", patience=ANSWER_SECONDS)
         editor.press("C-w", "l")
-        editor.enter(r":call cursor(3, 1) | call search('\[\d\]', 'b')")
+        editor.type("gg3G")
         editor.press("Enter", "C-l")
         _photograph(editor, arguments.out / "neovim.png")
 
@@ -78,7 +79,6 @@ def main() -> None:
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ["FGT_DOWNLOAD"] = "always"
     subprocess.run(["fgt", "index", "--root", arguments.root], check=True)
-    subprocess.run(["fgt", "ask", "--root", arguments.root, arguments.question], check=True)  # fetches the model
     for take in (_vscode, _neovim):
         with tempfile.TemporaryDirectory() as home:
             take(arguments, Path(home))

@@ -1,8 +1,10 @@
 import json
 import re
 import zipfile
+from contextlib import suppress
 
 import pytest
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from tests import fake_hub
@@ -138,8 +140,15 @@ def test_selections_comments_and_failures(code, project):
 
     editor.run("View: Focus First Editor Group")
     editor.open("bakery/note.py", 1, 5)
-    editor.press("Control+.")
-    expect(editor.page.locator(".action-widget").first).to_contain_text("FGT: Answer")
+    offer = editor.page.locator(".action-widget", has_text="FGT: Answer").first
+
+    def is_offered():  # the extension may not have heard of the file yet
+        editor.press("Control+.")
+        with suppress(TimedOut):
+            offer.wait_for(timeout=3000)
+        return offer.is_visible()
+
+    eventually(is_offered)
     editor.press("Enter")
     expect(editor.turn.locator("header h2")).to_have_text("What is <b>sales</b> [tax](command:x)?")
     expect(editor.turn.locator(".note")).to_contain_text(MODEL)
