@@ -80,9 +80,8 @@ def plain_build(system: str) -> Build:
     return Build("Apple silicon" if system == "darwin" else "the CPU", "", 0.3, 1.5)
 
 
-def _choose(index: str) -> tuple[Build, str]:
+def _choose(index: str, gpu: Gpu | None) -> tuple[Build, str]:
     """The best build that can be had, and a warning if that leaves the GPU idle."""
-    gpu = find_gpu()
     build = build_for(sys.platform, gpu)
     # A mirror says that this machine should not fetch from elsewhere, and any build runs on the CPU.
     has_mirror = re.search(
@@ -120,9 +119,8 @@ def _torch_pin(constraints: Path) -> str:
     return next(line for line in constraints.read_text(encoding="utf-8").split() if line.startswith("torch=="))
 
 
-def _has_torch(folder: Path, pin: str) -> bool:
+def _has_torch(folder: Path, pin: str, gpu: Gpu | None) -> bool:
     """A build for the CPU does not count where a GPU needs another."""
-    gpu = find_gpu()
     channel = build_for(sys.platform, gpu).channel if gpu else ""
     packages = "Lib" if os.name == "nt" else f"lib/python3.{sys.version_info.minor}"
     found = folder.glob(f"{packages}/site-packages/torch-{pin.partition('==')[2]}*{channel}.dist-info")
@@ -191,10 +189,11 @@ def main() -> None:
     if not arguments.constraints.is_file():
         sys.exit(f"There is no {arguments.constraints}; name the project's constraints.txt with --constraints.")
     folder = arguments.into = Path(os.path.abspath(arguments.into))
-    if _has_torch(folder, _torch_pin(arguments.constraints)):
+    gpu = find_gpu()
+    if _has_torch(folder, _torch_pin(arguments.constraints), gpu):
         build, plan = None, f"This updates fgt-lsp in {folder}. torch is there already, so it fetches at most 0.2 GB."
     else:
-        build, warning = _choose(arguments.torch_index)
+        build, warning = _choose(arguments.torch_index, gpu)
         plan = (
             f"This installs fgt-lsp with torch for {build.purpose} into {folder}: "
             f"about {build.download:g} GB to download, and {build.disk:g} GB on disk.{warning}"

@@ -20,9 +20,8 @@ def glance(snapshot: Snapshot, spot: Spot) -> list[Hit]:
     # A file that calls the name also imports it, which is no news.
     best_first = sorted(hits, key=lambda hit: hit.why == _MERE_USE)
     files = {hit.uri: hit for hit in reversed(best_first)}.values()
-    telling = [hit for hit in hits if hit.signals["links"] and (hit.why != _MERE_USE or hit in files)]
-    kinds = {hit.why: hit for hit in reversed(telling)}.values()
     hits = [hit for hit in hits if hit.why != _MERE_USE or hit in files]
+    kinds = {hit.why: hit for hit in reversed(hits) if hit.signals["links"]}.values()
 
     def priority(hit: Hit) -> tuple[bool, bool]:
         return hit not in kinds, hit not in files

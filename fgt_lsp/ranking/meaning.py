@@ -6,7 +6,7 @@ from fgt_lsp.index.nearby import Nearby
 from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking.ranked import top, union
+from fgt_lsp.ranking.ranked import candidates, union
 
 
 class Meaning:
@@ -25,8 +25,7 @@ class Meaning:
         self._span = max(float(self._known.max(initial=-1)) - self._median, 1e-9)
 
     def best(self, count: int) -> list[Rows]:
-        is_source, nearness = self._snapshot.roles[self.rows] == Role.SOURCE, self.nearness(self.rows, self._known)
-        return [top(self.rows, nearness, count), top(self.rows[is_source], nearness[is_source], count)]
+        return candidates(self._snapshot, self.rows, self.nearness(self.rows, self._known), count)
 
     def cosines(self, rows: Rows) -> Floats:
         if not self._nearby:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fgt_lsp.index.document import Document
+from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.results import Hit
@@ -31,7 +32,13 @@ def best_first(snapshot: Snapshot, rows: Rows, scores: Floats, limit: int) -> li
     return sorted(np.flatnonzero(order >= cut).tolist(), key=place)[:limit]
 
 
-def top(rows: Rows, values: Floats, count: int) -> Rows:
+def candidates(snapshot: Snapshot, rows: Rows, values: Floats, count: int) -> list[Rows]:
+    """The best of all, and the best of the source, which tests and docs could crowd out of a large workspace."""
+    in_source = snapshot.roles[rows] == Role.SOURCE
+    return [_top(rows, values, count), _top(rows[in_source], values[in_source], count)]
+
+
+def _top(rows: Rows, values: Floats, count: int) -> Rows:
     """The rows with the highest values, and all that tie with the last."""
     cut = np.partition(values, -count)[-count] if count < len(values) else 0
     return rows[(values >= cut) & (values > 0)]

@@ -16,7 +16,7 @@ from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
-from fgt_lsp.ranking.ranked import best_first, hit_of
+from fgt_lsp.ranking.ranked import best_first, hit_of, union
 from fgt_lsp.results import Hit
 from fgt_lsp.text import IDENTIFIER
 
@@ -45,7 +45,7 @@ class Spot:
     end: int
     name: str = ""
 
-    @property
+    @cached_property
     def numbers(self) -> list[int]:
         """The chunks that it touches; on a blank line, the next one."""
         chunks = self.document.chunks
@@ -71,7 +71,7 @@ def related(snapshot: Snapshot, spot: Spot, limit: int) -> list[Hit]:
     nearby = _nearby(snapshot, own)
     defined_here = any(spot.name in spot.document.chunks[number].defines for number in spot.numbers)
     near = [nearby.rows(max(SHORTLIST, limit))] if nearby and (defined_here or not spot.name) else []
-    rows = np.unique(np.concatenate([np.empty(0, np.intp), *near, *(linked for _, _, linked, _ in found)]))
+    rows = union(snapshot.size, *near, *(linked for _, _, linked, _ in found))
     rows = rows[~np.isin(rows, spot.rows if spot.name else own)]
     cosines = nearby.cosines(rows) if nearby else np.zeros(len(rows), np.float32)
     kept = (links[rows] > 0) | (cosines >= ALIKE_COSINE)

@@ -11,7 +11,7 @@ from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.ranking.links import summed, used_by, users_of
 from fgt_lsp.ranking.meaning import Meaning
 from fgt_lsp.ranking.query import Query
-from fgt_lsp.ranking.ranked import best_first, top, union
+from fgt_lsp.ranking.ranked import best_first, candidates, union
 from fgt_lsp.ranking.words import Words
 
 CANDIDATES = 200  # per source of evidence
@@ -39,9 +39,7 @@ def gather(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int =
     """The candidates and their signals. `snapshot` is not empty."""
     count = max(CANDIDATES, limit)
     words, meaning = Words(snapshot, query), Meaning(snapshot, vector, SHORTLIST_FACTOR * count)
-    # Source gets candidates of its own, or tests and docs could crowd it out of a large workspace.
-    strength, in_source = words.strength(words.rows), snapshot.roles[words.rows] == Role.SOURCE
-    by_words = [top(words.rows, strength, count), top(words.rows[in_source], strength[in_source], count)]
+    by_words = candidates(snapshot, words.rows, words.strength(words.rows), count)
     rows = union(snapshot.size, *by_words, *meaning.best(count))
 
     def roughly(rows: Rows, cosines: Floats) -> Floats:

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -96,9 +96,7 @@ class GitRules:
             log.info("git cannot list %s, so its .gitignore files are read directly: %s", self._folder, error)
             return PlainRules(self._folder).ignored(paths)
         for path in self.tracked_though_ignored() if matched else ():
-            while path:
-                matched.discard(path)
-                path = path.rpartition("/")[0]
+            matched.difference_update([path], ancestors(path))
         return matched
 
 
@@ -111,7 +109,7 @@ class PlainRules:
     def ignored(self, paths: Sequence[str]) -> set[str]:
         """The library can only walk, so a few paths are tried in a copy of their own, and not among all the rest."""
         directories = {path.rpartition("/")[0] for path in paths}
-        above = {each for directory in directories for each in _with_ancestors(directory)}
+        above = directories.union(*map(ancestors, directories))
         rules = [path for each in above if os.path.isfile(os.path.join(self._folder, path := f"./{each}/.gitignore"))]
         if not rules:
             return set()
@@ -148,8 +146,11 @@ class PlainRules:
         return {path for path in paths if os.path.join(self._folder, path.replace("/", os.sep)) not in reached}
 
 
-def _with_ancestors(path: str) -> list[str]:
-    return [path, *(path[:offset] for offset, char in enumerate(path) if char == "/"), ""]
+def ancestors(path: str) -> Iterator[str]:
+    """The directories above a relative path, nearest first. The last is ""."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
 
 
 def rules_for(folder: Path) -> Rules:

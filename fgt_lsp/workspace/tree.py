@@ -3,13 +3,15 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from fgt_lsp import text
 from fgt_lsp.chunking import notebook
+from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.workspace import policy
 from fgt_lsp.workspace.folder import Entry, Folder, Stamp, parent_of, unreadable
+from fgt_lsp.workspace.ignore_rules import ancestors
 from fgt_lsp.workspace.watcher import Watcher
 
 _RULE_NAMES = (".gitignore", ".git", "pyvenv.cfg")
@@ -171,9 +173,9 @@ class Tree:
         return path if parent is None or (parent.is_directory and not parent.reason) else None
 
     def _rescan(self, starts: set[str]) -> list[str]:
-        starts = {path for path in starts if starts.isdisjoint(_ancestors(path))}
+        starts = {path for path in starts if starts.isdisjoint(ancestors(path))}
         before = {path: self._entries[path] for start in starts for path in self._below(start)}
-        changed = [path for path in self._buffers if path in starts or not starts.isdisjoint(_ancestors(path))]
+        changed = [path for path in self._buffers if path in starts or not starts.isdisjoint(ancestors(path))]
         for entry in self.folder.walk(sorted(starts)):
             if before.pop(entry.path, None) != entry:
                 self._forget(entry.path)
@@ -214,14 +216,8 @@ class Tree:
 
 
 def _is_notebook(path: str) -> bool:
-    return path.lower().endswith(notebook.SUFFIX)
+    return format_of(path) == notebook.FORMAT
 
 
 def _label(entry: Entry) -> str:
     return f"{entry.path or '.'}/" if entry.is_directory else entry.path
-
-
-def _ancestors(path: str) -> Iterable[str]:
-    while path:
-        path = parent_of(path)
-        yield path
