@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from fgt_lsp.chunking import notebook, prose, syntax
-from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Outline, Region
+from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Heads, Outline, Region
 from fgt_lsp.chunking.languages import LANGUAGES
 
 # Stored chunks are keyed by this. Raise it when the same text would give other chunks.
-VERSION = 1
+VERSION = 2
 
 _LANGUAGES = {language.name: language for language in LANGUAGES}
 _HEADINGS = {"markdown": prose.markdown_headings, "rst": prose.rst_headings}
@@ -31,29 +31,38 @@ def chunk_text(text: str, file_format: str) -> list[Chunk]:
     lines = text.split("\n")
     if file_format == notebook.FORMAT:
         return [
-            chunk._replace(start=first + chunk.start, end=first + chunk.end)
+            _moved(chunk, first)
             for first, stop, cell_format in notebook.cells_in(lines)
             for chunk in chunk_text("\n".join(lines[first:stop]), cell_format)
         ]
-    outline = _outline(text, lines, file_format)
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    outline = _outline(text, lines, offsets, file_format)
     regions = outline.regions
     if len(text) <= SMALL_FILE_CHARS and len(lines) <= BLOCK_LINES:
         title = next((each.name for each in regions if each.kind == "section" and each.name), "")
         regions = [Region(0, len(lines), regions[0].kind, title)]
-    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     pieces = [piece for region in _absorb_closers(regions, lines) for piece in _split(region, lines, offsets)]
     firsts = [piece.first for piece in pieces]
     defines, uses = _group(outline.defines, firsts), _group(outline.uses, firsts)
     return [
-        Chunk(piece.first + 1, piece.stop, piece.kind, piece.name, defines[number], uses[number])
+        Chunk(piece.first + 1, piece.stop, piece.kind, piece.name, defines[number], uses[number], _heads_before(piece))
         for number, piece in enumerate(pieces)
     ]
 
 
-def _outline(text: str, lines: list[str], file_format: str) -> Outline:
+def _moved(chunk: Chunk, rows: int) -> Chunk:
+    heads = tuple((first + rows, last + rows) for first, last in chunk.heads)
+    return chunk._replace(start=chunk.start + rows, end=chunk.end + rows, heads=heads)
+
+
+def _heads_before(piece: Region) -> Heads:
+    return tuple(head for head in piece.heads if head[1] <= piece.first)
+
+
+def _outline(text: str, lines: list[str], offsets: list[int], file_format: str) -> Outline:
     if file_format in _HEADINGS:
         return prose.sections(lines, _HEADINGS[file_format](lines))
-    parsed = syntax.outline(text, lines, _LANGUAGES[file_format]) if file_format in _LANGUAGES else None
+    parsed = syntax.outline(text, offsets, _LANGUAGES[file_format]) if file_format in _LANGUAGES else None
     return parsed or prose.blocks(lines)
 
 
@@ -69,7 +78,7 @@ def _absorb_closers(regions: list[Region], lines: list[str]) -> list[Region]:
 
 
 def _split(region: Region, lines: list[str], offsets: list[int]) -> Iterator[Region]:
-    """The region without its blank edges, in pieces of about equal size, cut at blank lines where there are any."""
+    """The region without its blank edges, in pieces of about equal size: cut at statements, or else at blank lines."""
     first, last = region.first, region.stop
     while last > first and not lines[last - 1].strip():
         last -= 1
@@ -84,11 +93,19 @@ def _split(region: Region, lines: list[str], offsets: list[int]) -> Iterator[Reg
             limit = bisect_right(offsets, offsets[first] + MAX_CHUNK_CHARS) - 1
             aim = max(first + 1, bisect_right(offsets, offsets[first] + share) - 1)
             blanks = (row for row in range((first + aim) // 2 + 1, limit) if not lines[row].strip())
-            stop = min(blanks, key=lambda row: abs(row - aim), default=aim)
+            stop = _best_cut(region, first, aim, limit) or min(blanks, key=lambda row: abs(row - aim), default=aim)
             while not lines[stop - 1].strip():
                 stop -= 1
         yield region._replace(first=first, stop=stop)
         first = stop
+
+
+def _best_cut(region: Region, first: int, aim: int, limit: int) -> int | None:
+    """The outermost statement near `aim`. A small piece is better than one that ends inside a statement."""
+    low, high = (bisect_right(region.cuts, row, key=lambda cut: cut.row) for row in (first, limit))
+    cuts = region.cuts[low:high]
+    near = [cut for cut in cuts if cut.row > (first + aim) // 2] or cuts[-1:]
+    return min(near, key=lambda cut: (cut.depth, abs(cut.row - aim))).row if near else None
 
 
 def _group(names: list[tuple[int, str]], firsts: list[int]) -> list[tuple[str, ...]]:

@@ -19,7 +19,7 @@ from fgt_lsp.index import terms
 from fgt_lsp.index.terms import Field
 from fgt_lsp.results import Kind
 
-VERSION = 1  # of the layout
+VERSION = 2  # of the layout
 WORD = 4
 HEAD = 2 * WORD
 
@@ -71,7 +71,8 @@ def analyse(content: bytes, file_format: str) -> bytes:
 
 def _record(chunk: Chunk) -> bytes:
     """No name that a parser gives holds a NUL, and a name with a line end would only come apart."""
-    fields = (chunk.kind, chunk.name.replace("\0", " "), "\n".join(chunk.defines), "\n".join(chunk.uses))
+    heads = " ".join(f"{first} {last}" for first, last in chunk.heads)
+    fields = (chunk.kind, chunk.name.replace("\0", " "), heads, "\n".join(chunk.defines), "\n".join(chunk.uses))
     return "\0".join(fields).encode()
 
 
@@ -111,6 +112,8 @@ class Chunks(Sequence[Chunk]):
     def _chunk(self, number: int) -> Chunk:
         row = self.table[number * WIDTH :]
         start = self.table[number * WIDTH - 1] if number else 0  # the last column of the row before
-        kind, name, *lists = str(self._records[start : row[Column.RECORD_STOP]], "utf-8").split("\0", 3)
+        kind, name, numbers, *lists = str(self._records[start : row[Column.RECORD_STOP]], "utf-8").split("\0", 4)
         defines, uses = (tuple(each.split("\n")) if each else () for each in lists)
-        return Chunk(row[Column.FIRST_LINE], row[Column.LAST_LINE], cast(Kind, kind), name, defines, uses)
+        lines = list(map(int, numbers.split()))
+        heads = tuple(zip(lines[::2], lines[1::2], strict=True))
+        return Chunk(row[Column.FIRST_LINE], row[Column.LAST_LINE], cast(Kind, kind), name, defines, uses, heads)

@@ -1,12 +1,13 @@
 """One version of one file: its text and chunks, which never change."""
 
+from bisect import bisect_right
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from fgt_lsp import text
 from fgt_lsp.chunking import chunker, notebook
-from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS
+from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS, Chunk
 from fgt_lsp.index import roles
 from fgt_lsp.index.analysis import Bytes, Chunks, Column
 
@@ -69,8 +70,21 @@ class Document:
 
     def text_to_embed(self, number: int, titled: bool) -> str:
         """It leaves out the path, so that a renamed file keeps its vectors."""
-        name = titled and self.chunks[number].name
-        return f"{name}\n{self.text_of(number)}" if name else self.text_of(number)
+        chunk = self.chunks[number]
+        above = (chunk.name if titled else "", self._signature_of(chunk))
+        return "\n".join([*filter(None, above), self.text_of(number)])
+
+    def _signature_of(self, chunk: Chunk) -> str:
+        """Empty unless the chunk is a later part of a function."""
+        if chunk.kind != "function" or not chunk.heads:
+            return ""
+        first, last = chunk.heads[-1]
+        number = bisect_right(self.chunks.column(Column.FIRST_LINE), first) - 1
+        opening = self.chunks[number]
+        if opening.name != chunk.name:
+            return ""
+        lines = self.text_of(number).split("\n")
+        return "\n".join(lines[first - opening.start : last - opening.start + 1])
 
 
 class Analysed(NamedTuple):
