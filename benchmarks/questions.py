@@ -20,12 +20,19 @@ class Lines(NamedTuple):
     start: int
     end: int
 
+    def shown_by(self, other: "Lines") -> float:
+        """How much of this definition a reader of `other` has seen. From 1 on, it counts as seen."""
+        shared = min(self.end, other.end) - max(self.start, other.start) + 1 if self.path == other.path else 0
+        return max(0, shared) / min(SPAN_LINES, (self.end - self.start + 1) / 2)
+
 
 @dataclass(frozen=True)
 class Question:
     text: str
     files: frozenset[str]
     spans: tuple[Lines, ...]
+    kind: str = ""  # of a question that a script derived from the code
+    intent: str = ""  # if it is labelled
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -53,10 +60,6 @@ def _read(path: Path) -> list[Question]:
     ]
 
 
-def overlap(first: Lines, second: Lines) -> int:
-    return max(0, min(first.end, second.end) - max(first.start, second.start) + 1) if first.path == second.path else 0
-
-
 def file_ndcg(question: Question, ranking: Sequence[Lines]) -> float:
     discounts = [1 / math.log2(place + 1) for place in range(1, 11)]
     paths = dict.fromkeys(each.path for each in ranking[:HITS])
@@ -67,9 +70,7 @@ def file_ndcg(question: Question, ranking: Sequence[Lines]) -> float:
 def span_recall(question: Question, ranking: Sequence[Lines], sizes: Sequence[float]) -> float:
     """`sizes` are the characters of the ranked chunks, which never overlap."""
     read = [each for count, each in enumerate(ranking[:HITS], 1) if sum(sizes[:count]) <= READ_CHARS]
-    needed = [min(SPAN_LINES, (span.end - span.start + 1) / 2) for span in question.spans]
-    seen = [sum(overlap(span, each) for each in read) for span in question.spans]
-    return sum(have >= need for have, need in zip(seen, needed, strict=True)) / len(question.spans)
+    return fmean(sum(map(span.shown_by, read)) >= 1 - 1e-9 for span in question.spans)
 
 
 class Score(NamedTuple):

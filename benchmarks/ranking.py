@@ -9,14 +9,18 @@ from benchmarks import questions
 from benchmarks.questions import Lines, Question
 from fgt_lsp import Engine, Hit, settings
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking import query, signals
+from fgt_lsp.ranking import query
 from fgt_lsp.ranking.ranked import best_first, hit_of
+from fgt_lsp.ranking.words import SATURATION, Words
 
 
 def _bm25(snapshot: Snapshot, text: str) -> list[Hit]:
-    evidence = signals.gather(snapshot, query.parse(text), None)
-    best = best_first(snapshot, evidence.rows, evidence.signals["keyword"], questions.HITS)
-    return [hit_of(*snapshot.locate(int(evidence.rows[index])), 0, {}, "") for index in best]
+    stems = {stem: term._replace(weight=1) for stem, term in query.parse(text).stems.items()}
+    words = Words(snapshot, stems)
+    counts = words.counts(words.rows)[0]
+    scores = (counts / (counts + SATURATION)) @ words.weights
+    best = best_first(snapshot, words.rows, scores, questions.HITS)
+    return [hit_of(*snapshot.locate(int(words.rows[index])), 0, {}, "") for index in best]
 
 
 def _score(asked: list[Question], search: Callable[[str], list[Hit]]) -> tuple[questions.Score, float]:

@@ -1,167 +1,145 @@
-"""Train the default ranker's weights, and score each project with weights that were trained without it."""
+"""Train all that the default ranker has learned, and score each project with what was trained without it."""
 
 import json
-import random
-import threading
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import questions
-from benchmarks.questions import Lines, Question
-from fgt_lsp import settings
-from fgt_lsp.events import Listener
-from fgt_lsp.index.live import LiveIndex
-from fgt_lsp.index.roles import Role
-from fgt_lsp.index.segment import Floats, Mask, Rows
-from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.index.terms import Field
-from fgt_lsp.models.encoder import Encoder
-from fgt_lsp.ranking import default, query
-from fgt_lsp.ranking.signals import Evidence, gather
-from fgt_lsp.workspace.folder import Folder
+from benchmarks.questions import Question, print_row
+from benchmarks.training import derived, intents, presence, ranker
+from benchmarks.training.ranker import Example
+from benchmarks.training.workspaces import Workspace
+from fgt_lsp.index.segment import Floats, Rows
+from fgt_lsp.ranking import default, intent, learned
+from fgt_lsp.ranking.ranked import spread
 
-RIVALS = 150  # a needed chunk is compared with this many of the best that are not
-NEEDED_CHUNKS = 5  # of one question, the best so many are compared
-ROUNDS = 2  # the weights decide which chunks are compared, so the fit is repeated
-START = {"keyword": 1, "encoder": 1, "mention": 1, "name": 0.3, "test": -0.5, "docs": -0.5, "aside": -0.5}
-NAME_QUESTIONS = 15  # per project
-MODELS = {"with_vector": True, "without_vector": False}
+OWN = "fgt-lsp"  # this repository. Its questions train `found` and the thresholds, but never the ranker
+OFF = {"with_vector": (), "without_vector": ("encoder", "agreement")}
+BINS = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
+
+Examples = Mapping[str, Sequence[Example]]  # by project
+Rankings = dict[str, list[tuple[Example, Rows, Floats]]]
 
 
-@dataclass(frozen=True)
-class Example:
-    question: Question
-    evidence: Evidence
-    places: list[Lines]
-    sizes: Floats
-    needed: Mask  # inside a labelled definition
-    derived: bool
+def _fit(examples: Examples, off: Collection[str], but: str = "") -> default.Model:
+    return ranker.fit([each for name, own in examples.items() if name not in (but, OWN) for each in own], off)
 
 
-Examples = dict[str, list[Example]]  # by project
+def held_out(examples: Examples, off: Collection[str]) -> Rankings:
+    models = {project: _fit(examples, off, project) for project in examples}
+    return {name: [(each, *each.ranking(models[name])) for each in own] for name, own in examples.items()}
 
 
-def name_questions(snapshot: Snapshot) -> list[Question]:
-    """Bare names, answered by their one definition. Labelled questions are prose, but people also type just a name."""
-    found = []
-    for document in sorted(snapshot.documents(), key=lambda each: each.path):
-        for chunk in document.chunks if document.role == Role.SOURCE else ():
-            name = chunk.name.rpartition(".")[2]
-            is_unique = name in chunk.defines and len(snapshot.postings(Field.DEFINES, name)[0]) == 1
-            if is_unique and len(snapshot.postings(Field.USES, name)[0]) > 1:
-                found.append(
-                    Question(name, frozenset([document.path]), (Lines(document.path, chunk.start, chunk.end),))
-                )
-    return random.Random(0).sample(found, min(NAME_QUESTIONS, len(found)))
+def report_ranking(title: str, rankings: Rankings) -> None:
+    scores = {
+        project: questions.score(each.scored(rows) for each, rows, _ in own if not each.question.kind)
+        for project, own in rankings.items()
+    }
+    own = questions.cells([scores.pop(OWN)])[0]
+    kinds: dict[str, list[bool]] = defaultdict(list)
+    for each, rows, _ in (each for own in rankings.values() for each in own if each[0].question.kind):
+        kinds[each.question.kind].append(bool(each.needed(rows[:1]).any()))
+    firsts = ", ".join(f"{kind} {fmean(hits):.2f}" for kind, hits in kinds.items())
+    print_row([title, *questions.cells(list(scores.values())), own, firsts])
 
 
-def collect(root: Path, asked: list[Question]) -> dict[str, list[Example]]:
-    """The candidates for each question, as each of the two models meets them."""
-    chosen, never = settings.load(None, {}, "").settings, threading.Event()
-    encoder = Encoder(chosen.embedder, chosen.download, Listener())
-    index = LiveIndex([Folder(root.resolve(), chosen)], chosen, encoder, False, Listener())
-    index.start()
-    index.await_files(None, never)
-    index.await_vectors(None, never)
-    index.close()
-    snapshot = index.snapshot
-
-    def example(question: Question, with_vector: bool) -> Example:
-        vector = encoder.embed_question(question.text, never) if with_vector else None
-        evidence = gather(snapshot, query.parse(question.text), vector)
-        located = map(snapshot.locate, evidence.rows.tolist())
-        places = [Lines(each.path, each.chunks[number].start, each.chunks[number].end) for each, number in located]
-        needed = np.array([any(questions.overlap(span, place) for span in question.spans) for place in places])
-        return Example(question, evidence, places, snapshot.chars[evidence.rows], needed, question not in asked)
-
-    every = [*asked, *name_questions(snapshot)]
-    return {model: [example(question, with_vector) for question in every] for model, with_vector in MODELS.items()}
+def report_calibration(rankings: Rankings) -> None:
+    asked = [each for own in rankings.values() for each in own if each[0].question.spans and not each[0].question.kind]
+    scores = np.concatenate([scores for _, _, scores in asked])
+    needed = np.concatenate([np.isin(rows, list(each.gains)) for each, rows, _ in asked])
+    bins = [np.digitize(scores, BINS[1:-1]) == number for number in range(len(BINS) - 1)]
+    print_row(["mean score", *(f"{scores[each].mean():.3f}" for each in bins)])
+    print_row(["share that is needed", *(f"{needed[each].mean():.3f}" for each in bins)])
+    print_row(["chunks", *(str(each.sum()) for each in bins)])
 
 
-def _pairs(example: Example, features: Floats, weights: Floats) -> Iterator[Floats]:
-    """Differences between what should come first and what should not: once among files, and once among chunks."""
-    order = np.argsort(-(features @ weights), kind="stable")
-    paths = np.array([place.path for place in example.places])
-    leads = order[np.sort(np.unique(paths[order], return_index=True)[1])]
-    labelled = np.isin(paths[leads], list(example.question.files))
-    files = (leads[labelled], leads[~labelled][: RIVALS // 3])
-    chunks = (order[example.needed[order]][:NEEDED_CHUNKS], order[~example.needed[order]][:RIVALS])
-    for better, worse in (files, chunks):
-        if len(better) and len(worse):
-            yield (features[better][:, None] - features[worse][None]).reshape(-1, len(weights))
+def train_intent(own: Sequence[Question]) -> dict[str, list[float]]:
+    written, right = intents.written(), []
+    for kept, left in StratifiedKFold(shuffle=True, random_state=0).split(written, [label for _, label in written]):
+        weights = intents.fit_classifier([written[each] for each in kept])
+        right += [intent.classify(written[each][0], weights) == written[each][1] for each in left]
+    weights = intents.fit_classifier(written)
+    apart = fmean(intent.classify(each.text, weights) == each.intent for each in own)
+    print(f"Intent: {fmean(right):.2f} of {len(right)} by cross-validation, {apart:.2f} of {len(own)} on {OWN}")
+    return intents.fit_classifier([*written, *((each.text, each.intent) for each in own)])
 
 
-def fit(examples: list[Example], off: Collection[str]) -> dict[str, float]:
-    """Pairs give the order, with each question counting alike. A second fit scales the result to a probability."""
-    names = [name for name in examples[0].evidence.signals if name not in off]
-    features = [np.stack([each.evidence.signals[name] for name in names], axis=1) for each in examples]
-    weights = np.array([START.get(name, 0) for name in names], np.float32)
-    for _ in range(ROUNDS):
-        groups = [pairs for each, own in zip(examples, features, strict=True) for pairs in _pairs(each, own, weights)]
-        shares = np.concatenate([np.full(len(pairs), 1 / len(pairs)) for pairs in groups])
-        signs = np.resize([1, -1], len(shares))  # the classifier needs both classes
-        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-        weights = model.fit(np.concatenate(groups) * signs[:, None], signs, shares).coef_[0]
-    labelled = [
-        (own @ weights, each.needed) for each, own in zip(examples, features, strict=True) if each.question.spans
-    ]
-    scores, needed = map(np.concatenate, zip(*labelled, strict=True))
-    scale = LogisticRegression().fit(scores[:, None], needed)
-    values = [*scale.intercept_, *(weights * scale.coef_[0])]
-    return {name: round(float(value), 3) for name, value in zip(["bias", *names], values, strict=True)}
+def train_thresholds(rankings: Rankings, classifier: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    def outcome(example: Example, rows: Rows, scores: Floats) -> intents.Outcome:
+        question, order = example.question, np.argsort(np.argsort(rows))
+        gains = spread(example.gains, np.sort(rows))[order] / np.float32(len(question.spans))
+        label = question.intent or intent.classify(question.text, classifier)
+        return intents.Outcome.of(label, scores, example.workspace.snapshot.chars[rows], gains)
+
+    outcomes = {
+        project: [outcome(*each) for each in own if each[0].question.spans and not each[0].question.kind]
+        for project, own in rankings.items()
+    }
+    tables = {
+        project: intents.fit_thresholds([each for name, own in outcomes.items() if name != project for each in own])
+        for project in outcomes
+    }
+    print_row(["Thresholds", "recall", "tokens", "worth"])
+    for title, fixed in (("learned", None), ("the paper's table", intent.PAPER_THRESHOLDS)):
+        selections = [(each, fixed or tables[project]) for project, own in outcomes.items() for each in own]
+        print_row([title, *intents.measure(selections)])
+    return intents.fit_thresholds([each for own in outcomes.values() for each in own])
 
 
-def _best(example: Example, weights: dict[str, float]) -> Rows:
-    scores = default.probabilities(example.evidence, np.ones(len(example.places), bool), dict.fromkeys(MODELS, weights))
-    return np.argsort(-scores, kind="stable")[: questions.HITS]
-
-
-def measure(examples: list[Example], weights: dict[str, float]) -> questions.Score:
-    rankings = ((each, _best(each, weights)) for each in examples if not each.derived)
-    return questions.score(
-        (each.question, [each.places[index] for index in best], each.sizes[best].tolist()) for each, best in rankings
-    )
-
-
-def _joined(examples: Examples, but: str = "") -> list[Example]:
-    return [each for project, own in examples.items() if project != but for each in own]
-
-
-def report(title: str, examples: Examples, off: Collection[str]) -> None:
-    weights = {project: fit(_joined(examples, project), off) for project in examples}
-    scores = [measure(own, weights[project]) for project, own in examples.items()]
-    names = [
-        each.needed[_best(each, weights[project])[0]]
-        for project, own in examples.items()
-        for each in own
-        if each.derived
-    ]
-    questions.print_row([title, *questions.cells(scores), f"{fmean(names):.2f}"])
+def train_presence(
+    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str
+) -> learned.Weights:
+    cases = presence.cases(workspaces, asked, model)
+    weights = {
+        name: presence.fit([each for each in cases if name not in (each.project, each.source)], OFF[model])
+        for name in workspaces
+    }
+    for form, is_own in (("whole", False), ("whole", True), ("removed", True), ("small", False), ("small", True)):
+        meant = [each for each in cases if each.form == form and (each.project == each.source) == is_own]
+        shares = [
+            fmean(not each.is_found(own) for each in meant if each.project == name) for name, own in weights.items()
+        ]
+        title = f"{model}, {form}, {'own' if is_own else 'other'} questions"
+        print_row([title, *(f"{share:.2f}" for share in shares), f"{fmean(shares):.3f}"])
+    return presence.fit(cases, OFF[model])
 
 
 def main() -> None:
     parser = questions.parser(__doc__)
-    parser.add_argument("--ablate", action="store_true", help="also score with each signal switched off")
+    parser.add_argument("--ablate", action="store_true", help="also train and score with each signal switched off")
     parser.add_argument("--write", action="store_true", help="train on all projects, and replace the shipped weights")
     arguments = parser.parse_args()
-    projects = questions.read_projects(arguments)
-    collected = {name: collect(arguments.corpora / name, asked) for name, asked in projects.items()}
-    examples = {model: {name: each[model] for name, each in collected.items()} for model in MODELS}
-    off = {"with_vector": (), "without_vector": default.VECTOR_SIGNALS}
-    questions.print_row(["", *projects, *questions.MEANS, "a bare name's definition is first"])
-    for model in MODELS:
-        report(model, examples[model], off[model])
-    if arguments.ablate:
-        for signal in _joined(examples["with_vector"])[0].evidence.signals:
-            report(f"without {signal}", examples["with_vector"], [signal])
-    if arguments.write:
-        weights = {model: fit(_joined(examples[model]), off[model]) for model in MODELS}
-        Path(default.__file__).with_name("weights.json").write_text(json.dumps(weights, indent=2) + "\n")
+    asked = questions.read_projects(arguments)
+    workspaces = {name: Workspace.read(arguments.corpora / name) for name in asked}
+    more = {name: derived.questions(workspace) for name, workspace in workspaces.items()}
+    print_row(["", *asked, *questions.MEANS, OWN, "the first hit is right, by kind of question"])
+    workspaces[OWN] = Workspace.read(Path(__file__).parents[1], exclude=("/benchmarks/examples/",))
+    asked[OWN] = list(intents.own_questions(workspaces[OWN]))
+    models, rankings = {}, {}
+    for model in default.MODELS:
+        examples = {
+            name: [Example(each, own, own.matches(each.text, model)) for each in asked[name] + more.get(name, [])]
+            for name, own in workspaces.items()
+        }
+        models[model], rankings[model] = _fit(examples, OFF[model]), held_out(examples, OFF[model])
+        report_ranking(model, rankings[model])
+        for signal in list(models[model]["support"])[1:] if arguments.ablate and not OFF[model] else ():
+            report_ranking(f"without {signal}", held_out(examples, [signal]))
+    report_calibration(rankings["with_vector"])
+    classifier = train_intent(asked[OWN])
+    thresholds = train_thresholds(rankings["with_vector"], classifier)
+    print(thresholds)
+    print_row(["`found` is false", *asked, "mean"])
+    found = {model: train_presence(workspaces, asked, model) for model in default.MODELS}
+    trained = {"ranker": models, "intent": classifier, "thresholds": thresholds, "presence": found}
+    for name, weights in trained.items() if arguments.write else ():
+        rows = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in weights.items())  # type: ignore[attr-defined]
+        Path(learned.__file__).with_name("weights").joinpath(f"{name}.json").write_text("{" + ",\n".join(rows) + "}\n")
 
 
 if __name__ == "__main__":

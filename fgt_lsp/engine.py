@@ -16,8 +16,8 @@ from fgt_lsp.errors import BadQuestion, FgtError, UsageError
 from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.ranking import related, selection
-from fgt_lsp.ranking.intent import intent_of
-from fgt_lsp.ranking.query import parse
+from fgt_lsp.ranking.intent import asks_for_code, intent_of
+from fgt_lsp.ranking.query import Query, parse
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Answer, Hit, Place, Search, Status
 from fgt_lsp.runtime import Configuration, Parts, Runtime
@@ -75,9 +75,12 @@ class Engine:
         query, limit, cancel = self._question(query), _limit(limit), cancel or threading.Event()
         parts, snapshot, complete = self._read(self._search_patience, cancel, query)
         with parts.index.quiet():
-            searcher = _searcher(parts, query, intent_of(query), cancel)
-            hits, found = searcher.search(snapshot, limit)
-        selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts))
+            searcher = _searcher(parts, query, parse(query), cancel)
+            best, found = searcher.search(snapshot, limit)
+        hits = [each.hit for each in best]
+        # The floor would only force noise in, where there is nothing to find.
+        is_answered = found or searcher.is_on_topic
+        selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts)) if is_answered else 0
         return Search(hits, selected, searcher.intent, found, complete)
 
     def related(self, place: Place, limit: int = 10, *, cancel: threading.Event | None = None) -> Search:
@@ -110,11 +113,14 @@ class Engine:
         request = answering.Request(id or self._new_id(), question, self._history(follow_up), location, pin, mute)
         parts, snapshot, complete = self._read(self._ask_patience, cancel)
         where = Places(parts.index, snapshot)
-        searcher = _searcher(parts, request.search_text(where), intent_of(question), cancel)
-        answering.choose(request, where, searcher, _budget(parts))  # a wrong place fails before the model loads
-        found = not request.stands_alone or searcher.search(snapshot, 1)[1]
-        if not (found or force or (searcher.intent == "implement" and snapshot.chunk_count)):
-            answer = answering.refusal(request, snapshot, complete, parts.model.status.name)
+        searcher = _searcher(parts, question, request.query(where), cancel)
+        searcher = replace(searcher, is_on_topic=searcher.is_on_topic or force or not request.stands_alone)
+        reading = answering.choose(
+            request, where, searcher, _budget(parts)
+        )  # a wrong place fails before the model loads
+        found = reading.found
+        if not (found or force or (searcher.is_on_topic and snapshot.chunk_count)):
+            answer = answering.refusal(request, reading, snapshot, complete, parts.model.status.name)
             on_chunks([])
             on_text(answer.text)
         else:
@@ -123,7 +129,7 @@ class Engine:
                 budget = selection.budget(parts.settings, session.device)
                 reading = answering.choose(request, Places(parts.index, snapshot), searcher, budget)
                 fitted = answering.fit(session, request, reading, parts.settings)
-                if fitted.chunks[: reading.pinned] != reading.chunks[: reading.pinned]:
+                if fitted.items[: reading.pinned] != reading.items[: reading.pinned]:
                     self._runtime.listener.notice(answering.PINS_CUT)
                 on_chunks(fitted.chunks)
                 answer = answering.write(session, request, fitted, snapshot, parts.settings, on_text)
@@ -207,8 +213,9 @@ class Engine:
         return parts, *index.read()
 
 
-def _searcher(parts: Parts, text: str, intent: str, cancel: threading.Event) -> Searcher:
-    return Searcher(text, parts.index.embed_question(text, cancel), intent, parts.settings)
+def _searcher(parts: Parts, text: str, query: Query, cancel: threading.Event) -> Searcher:
+    vector = parts.index.embed_question(query.text if parts.settings.ranker == "paper" else query.gist, cancel)
+    return Searcher(query, vector, intent := intent_of(text), parts.settings, asks_for_code(text, intent))
 
 
 def _budget(parts: Parts) -> int:

@@ -89,7 +89,10 @@ class Stats(_Result):
 
 @dataclass(frozen=True)
 class Answer(_Result):
-    """`text` is the model's own words; `markdown` is the form that is safe to render."""
+    """`text` is the model's own words; `markdown` is the form that is safe to render.
+
+    If the model was not asked, since nothing was found, `nearest` has the best hits.
+    """
 
     id: str
     question: str
@@ -103,6 +106,7 @@ class Answer(_Result):
     unverified: list[str] = field(default_factory=list)
     truncated: bool = False
     stats: Stats = Stats()
+    nearest: list[Hit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

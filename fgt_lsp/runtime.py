@@ -69,7 +69,8 @@ class Configuration:
     @property
     def embedder(self) -> object:
         """Equal for configurations that can share an embedder."""
-        return self.model if self.settings.embedder == "probe" else (self.settings.embedder, self.settings.download)
+        chosen = self.settings
+        return (self.model, chosen.ranker) if chosen.embedder == "probe" else (chosen.embedder, chosen.download)
 
     @property
     def index(self) -> object:
@@ -147,7 +148,7 @@ class Runtime:
         if old and old.configuration.embedder == new.embedder:
             embedder = old.embedder
         elif chosen.embedder == "probe":
-            embedder = Probe(model)
+            embedder = Probe(model, pools_questions=chosen.ranker != "paper")
         elif chosen.embedder != "none":
             embedder = Encoder(chosen.embedder, chosen.download, self.listener)
         if old and old.configuration.index == new.index:

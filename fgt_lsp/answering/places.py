@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from fgt_lsp.errors import UsageError
 from fgt_lsp.index.document import FileKey
 from fgt_lsp.index.live import LiveIndex
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking.ranked import hit_of
-from fgt_lsp.ranking.related import Spot
+from fgt_lsp.ranking.ranked import Ranked, hit_of
+from fgt_lsp.ranking.spot import Spot
 from fgt_lsp.results import Hit, Place
 from fgt_lsp.text import one_line
 
@@ -54,31 +54,23 @@ def _with_folders(path: str) -> list[str]:
     return [path, *(path[: offset + 1] for offset, char in enumerate(path) if char == "/")]
 
 
-def without(hits: Sequence[Hit], spots: Sequence[Spot]) -> list[Hit]:
-    """The hits that touch none of `spots`."""
-
-    def touches(hit: Hit, spot: Spot) -> bool:
-        return hit.uri == spot.document.uri and hit.start <= spot.end and spot.start <= hit.end
-
-    return [hit for hit in hits if not any(touches(hit, spot) for spot in spots)]
+def touches(hit: Hit, spot: Spot) -> bool:
+    return hit.uri == spot.document.uri and hit.start <= spot.end and spot.start <= hit.end
 
 
-def pinned(spots: Sequence[Spot], ranking: Sequence[Hit], why: str) -> list[Hit]:
+def without(ranking: Sequence[Ranked], spots: Sequence[Spot]) -> list[Ranked]:
+    return [each for each in ranking if not any(touches(each.hit, spot) for spot in spots)]
+
+
+def pinned(spots: Sequence[Spot], ranking: Sequence[Ranked], why: str) -> list[Ranked]:
     """The chunks at `spots`, scored like the best hit.
 
     In case the budget cuts them short, the spots take turns, and each offers its most relevant chunks first.
     """
-    order = {(hit.uri, hit.start): place for place, hit in enumerate(ranking)}
-    score = ranking[0].score if ranking and ranking[0].score > 0 else 1.0
+    order = {each.row: place for place, each in enumerate(ranking)}
+    score = ranking[0].hit.score if ranking and ranking[0].hit.score > 0 else 1.0
     groups = []
     for spot in spots:
-        hits = [hit_of(spot.document, number, 0, {}, why) for number in spot.numbers]
-        groups.append(sorted(hits, key=lambda hit: order.get((hit.uri, hit.start), len(order))))
-    return [replace(hit, score=score) for turn in zip_longest(*groups) for hit in turn if hit]
-
-
-def distinct(hits: Sequence[Hit]) -> list[Hit]:
-    first: dict[tuple[str, int, str], Hit] = {}
-    for hit in hits:
-        first.setdefault((hit.uri, hit.start, hit.text), hit)
-    return list(first.values())
+        own = [Ranked(spot.rows[number], hit_of(spot.document, number, score, {}, why)) for number in spot.numbers]
+        groups.append(sorted(own, key=lambda each: order.get(each.row, len(order))))
+    return [each for turn in zip_longest(*groups) for each in turn if each]

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from fgt_lsp.answering import packing
+from fgt_lsp.answering.packing import Item
 from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.errors import BadQuestion
 from fgt_lsp.models.local import Session
@@ -29,7 +31,10 @@ class Turn:
 
 @dataclass(frozen=True)
 class Fitted:
+    """`items` are those that `chunks` hold whole."""
+
     messages: list[Message]
+    items: list[Item]
     chunks: list[Hit]
     max_new_tokens: int
 
@@ -51,9 +56,9 @@ def _excerpt(hit: Hit) -> str:
 
 
 def fit(
-    session: Session, question: str, chunks: Sequence[Hit], history: Sequence[Turn], budget: int, max_new_tokens: int
+    session: Session, question: str, items: Sequence[Item], history: Sequence[Turn], budget: int, max_new_tokens: int
 ) -> Fitted:
-    """As many of the first `chunks` as both `budget` and the window hold, counted in the model's own tokens.
+    """As many of `items` as both `budget` and the window hold, counted in the model's own tokens.
 
     The question is never cut. The first chunk is, if it has to be.
     """
@@ -65,20 +70,22 @@ def fit(
     max_new_tokens = min(max_new_tokens, (session.window - bare) // 2)
     limit = session.window - max_new_tokens
     history = _recent(session, question, history, bare + int((limit - bare) * HISTORY_SHARE))
-    counts = session.count([hit.text for hit in chunks])
 
-    def fits(kept: Sequence[Hit], tokens: int) -> bool:
-        return tokens <= budget and session.measure(messages(question, kept, history)) <= limit
+    def fits(chunks: Sequence[Hit]) -> bool:
+        return session.measure(messages(question, chunks, history)) <= limit
 
-    kept = list(chunks[: _most(len(chunks), lambda count: fits(chunks[:count], sum(counts[:count])))])
-    if chunks and not kept:
+    taken = packing.affordable(items, session.count, budget)
+    taken = taken[: _most(len(taken), lambda count: fits(packing.arranged(taken[:count])))]
+    chunks = packing.arranged(taken)
+    if items and not taken:
+        best = items[0].hit
 
         def start_fits(chars: int) -> bool:
-            return fits([start := _start_of(chunks[0], chars)], session.count([start.text])[0])
+            return fits([start := _start_of(best, chars)]) and session.count([start.text])[0] <= budget
 
-        if chars := _most(len(chunks[0].text), start_fits):
-            kept = [_start_of(chunks[0], chars)]
-    return Fitted(messages(question, kept, history), kept, max_new_tokens)
+        if chars := _most(len(best.text), start_fits):
+            chunks = [_start_of(best, chars)]
+    return Fitted(messages(question, chunks, history), taken, chunks, max_new_tokens)
 
 
 def _recent(session: Session, question: str, history: Sequence[Turn], limit: int) -> list[Turn]:
@@ -101,6 +108,8 @@ def _recent(session: Session, question: str, history: Sequence[Turn], limit: int
 
 def _start_of(hit: Hit, chars: int) -> Hit:
     """Whole lines, unless not even one fits."""
+    if chars == len(hit.text):
+        return hit
     text = hit.text[: chars + 1].rpartition("\n")[0].rstrip("\n") or hit.text[:chars]
     return replace(hit, text=text, end=min(hit.end, hit.start + text.count("\n")))
 

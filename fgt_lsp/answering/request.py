@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from fgt_lsp.answering import citations, names, places, prompt, render
+from fgt_lsp.answering import citations, markup, names, packing, places, prompt, render
+from fgt_lsp.answering.packing import Item
 from fgt_lsp.answering.prompt import Turn
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.models.local import Session
 from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.ranking import selection
-from fgt_lsp.ranking.related import Spot
+from fgt_lsp.ranking.query import Query, parse
 from fgt_lsp.ranking.searcher import Searcher
+from fgt_lsp.ranking.spot import Spot
 from fgt_lsp.results import Answer, Hit, Place, Stats
 from fgt_lsp.settings import Settings
 from fgt_lsp.text import fenced, one_line
@@ -19,6 +21,7 @@ from fgt_lsp.text import fenced, one_line
 EMPTY = "This workspace is empty: it has no files to read; check the folder, and see `fgt index --list`."
 NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or `force` an answer."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
+NEAREST = 3
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
 _SMALL_CHUNK_TOKENS = 16  # so that a ranking is always long enough to fill the budget
 _MAX_HITS = 4000
@@ -37,34 +40,48 @@ class Request:
     def stands_alone(self) -> bool:
         return not (self.history or self.location or self.pin)
 
-    def search_text(self, where: places.Places) -> str:
+    def query(self, where: places.Places) -> Query:
         """Words such as "it" and "this" refer to the turn before, or to the code at the location."""
-        earlier = [turn.question for turn in self.history[-1:]]
-        here = [where.spot(self.location).text[:MAX_QUOTE_CHARS]] if self.location else []
-        return "\n".join([self.question, *earlier, *here])
+        context, name = [turn.question for turn in self.history[-1:]], ""
+        if self.location:
+            spot = where.spot(self.location)
+            context.append(spot.text[:MAX_QUOTE_CHARS])
+            name = spot.subject
+        return parse(self.question, "\n".join(context), name)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the model should read, and the question as it is put. The first `pinned` chunks were asked for."""
+    """What the model should read, and the question as it is put. The first `pinned` items were asked for.
 
-    chunks: list[Hit]
+    `nearest` are the best hits, whether anything was `found` or not.
+    """
+
+    items: list[Item]
     pinned: int
     question: str
+    found: bool
+    nearest: list[Hit]
 
 
 def choose(request: Request, where: places.Places, searcher: Searcher, budget: int) -> Reading:
     muted = [spot for place in request.mute for spot in where.spots(place)]
     here = [where.spot(request.location)] if request.location else []
-    limit = max(searcher.settings.min_chunks, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
-    ranking = places.without(searcher.rank(where.snapshot, limit + sum(len(spot.numbers) for spot in muted)), muted)
+    limit = max(searcher.settings.min_chunks, NEAREST, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
+    anchors = [row for spot in here for row in spot.own_rows]
+    ranking, found = searcher.search(where.snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
+    ranking = places.without(ranking, muted)
     asked = places.pinned(here, ranking, "the code in question")
     asked += places.pinned([where.spot(place) for place in request.pin], ranking, "pinned")
-    asked = places.distinct(places.without(asked, muted))
-    chunks = places.distinct(
-        [*asked, *ranking[: selection.selected_count(ranking, searcher.intent, searcher.settings, budget)]]
+    asked, hits = places.without(asked, muted), [each.hit for each in ranking]
+    wanted = ranking[: selection.wanted_count(hits, searcher.intent, searcher.settings)]
+    return Reading(
+        packing.items(where.snapshot, [*asked, *wanted], muted),
+        len(packing.items(where.snapshot, asked)),
+        request.question + "".join(map(_about, here)),
+        found or not request.stands_alone,
+        hits[:NEAREST],
     )
-    return Reading(chunks, len(asked), request.question + "".join(map(_about, here)))
 
 
 def _about(spot: Spot) -> str:
@@ -73,14 +90,17 @@ def _about(spot: Spot) -> str:
     return f"{sentence}:\n{fenced(spot.text)}" if 0 < len(spot.text.strip()) <= MAX_QUOTE_CHARS else f"{sentence}."
 
 
-def refusal(request: Request, snapshot: Snapshot, complete: bool, model: str) -> Answer:
+def refusal(request: Request, reading: Reading, snapshot: Snapshot, complete: bool, model: str) -> Answer:
     text = NOT_FOUND if snapshot.chunk_count else EMPTY
-    return Answer(request.id, request.question, False, complete, text, text, model, stats=_stats(snapshot))
+    rows = "".join(f"\n- {markup.source(hit)}" for hit in reading.nearest)
+    markdown = f"{text}\n\nThe nearest places:\n{rows}" if rows else text
+    answer = Answer(request.id, request.question, False, complete, text, markdown, model)
+    return replace(answer, stats=_stats(snapshot), nearest=reading.nearest)
 
 
 def fit(session: Session, request: Request, reading: Reading, chosen: Settings) -> prompt.Fitted:
     budget = selection.budget(chosen, session.device)
-    return prompt.fit(session, reading.question, reading.chunks, request.history, budget, chosen.max_new_tokens)
+    return prompt.fit(session, reading.question, reading.items, request.history, budget, chosen.max_new_tokens)
 
 
 def write(

@@ -7,7 +7,7 @@ from fgt_lsp.results import Kind
 
 CHARS_PER_TOKEN = 3.5
 SMALL_FILE_CHARS = 1_000  # up to here, and BLOCK_LINES lines, a file is one chunk
-MAX_CHUNK_CHARS = 3_500  # half of a CPU's context budget; only a single line can be longer
+MAX_CHUNK_CHARS = 1_600  # so that a CPU's context budget holds five; only a single line can be longer
 BLOCK_LINES = 50
 MAX_HEAD_LINES = 8
 

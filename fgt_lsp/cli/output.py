@@ -69,9 +69,9 @@ class Output:
             self._print(("\n(Cut off by `max_new_tokens`.)", "yellow"))
         if answer.unverified:
             self._print((f"\nNot in this workspace: {', '.join(answer.unverified)}", "yellow"))
-        if answer.chunks:
-            self._print(("\nSources:", "bold"))
-        for hit in answer.chunks:
+        if answer.chunks or answer.nearest:
+            self._print(("\nSources:" if answer.chunks else "\nThe nearest places:", "bold"))
+        for hit in answer.chunks or answer.nearest:
             self._print(
                 (f"  {self.place(hit)}", "cyan"), (f"-{hit.end}", "dim"), (f"  {one_line(hit.name)}".rstrip(), "")
             )

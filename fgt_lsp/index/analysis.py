@@ -16,10 +16,10 @@ from typing import cast, overload
 from fgt_lsp.chunking import chunker
 from fgt_lsp.chunking.chunk import Chunk
 from fgt_lsp.index import terms
-from fgt_lsp.index.terms import Field
+from fgt_lsp.index.terms import Field, Reach
 from fgt_lsp.results import Kind
 
-VERSION = 2  # of the layout
+VERSION = 12  # of the layout
 WORD = 4
 HEAD = 2 * WORD
 
@@ -34,7 +34,9 @@ class Column(IntEnum):
     CHARS = 4
     TERMS = 5
     KEYS = 6
-    RECORD_STOP = 7
+    PARENT = 7  # the number of the chunk that opens what qualifies its name; else its own
+    SCOPE = 8  # the key, as a name in use, of the class that it lies in; else 0
+    RECORD_STOP = 9
 
 
 WIDTH = len(Column)
@@ -52,21 +54,46 @@ def analyse(content: bytes, file_format: str) -> bytes:
     chunks = chunker.chunk_text(content.decode(), file_format)
     starts = [0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
     table, keys, counts, records = array("I"), array("I"), array("I"), bytearray()
-    for chunk in chunks:
+    openers = {chunk.name: number for number, chunk in reversed(list(enumerate(chunks))) if chunk.name}
+    for number, chunk in enumerate(chunks):
         start, stop = starts[chunk.start - 1], starts[chunk.end] - 1
         text = content[start:stop].decode()
         held = terms.count_keys(Field.BODY, text)
-        length = held.total()
-        held.update(terms.keys_in(Field.NAME, chunk.name))
-        held.update(terms.exact_keys(Field.DEFINES, chunk.defines))
-        held.update(terms.exact_keys(Field.USES, chunk.uses))
-        keys.extend(held)
-        counts.extend(held.values())
+        owner, own = split_name(chunk)
+        parent = openers.get(owner, number)
+        # A method may be declared apart from its class, as in Go.
+        around = chunks[parent].kind if parent != number else "class" if owner else "module"
+        scope = own if chunk.kind == "class" else owner.rpartition(".")[2] if around == "class" else ""
+        reaches = (_reach(chunk, name == own, around, len(chunks)) for name in chunk.defines)
+        names = dict.fromkeys(terms.exact_keys(Field.USES, chunk.uses), 1)
+        names.update(zip(terms.exact_keys(Field.DEFINES, chunk.defines), reaches, strict=True))
+        names |= dict.fromkeys(terms.exact_keys(Field.FOLDED, map(terms.folded, chunk.defines)), 1)
+        names |= terms.shares_of(Field.NAME, own) | terms.shares_of(Field.OWNER, owner)
+        for each in (held, names):
+            keys.extend(each)
+            counts.extend(each.values())
         records += _record(chunk)
-        table.extend((chunk.start, chunk.end, start, stop, len(text), length, len(held), len(records)))
+        table.extend((chunk.start, chunk.end, start, stop, len(text), held.total(), len(held) + len(names), parent))
+        table.extend((terms.key_of(Field.USES, scope) if scope else 0, len(records)))
     records += bytes(-len(records) % WORD)
     head = array("I", (len(chunks), HEAD + WORD * len(table) + len(records)))
     return b"".join([head, table, records, keys, counts])
+
+
+def split_name(chunk: Chunk) -> tuple[str, str]:
+    """What qualifies a chunk's name, and the name itself. The dots in a title mean nothing."""
+    owner, _, own = ("", "", chunk.name) if chunk.kind == "section" else chunk.name.rpartition(".")
+    return owner, own
+
+
+def _reach(chunk: Chunk, is_own_name: bool, around: Kind, chunk_count: int) -> Reach:
+    if chunk_count == 1 and not chunk.name:
+        return Reach.UNSURE
+    if is_own_name and (chunk.kind == "class" or around == "module"):
+        return Reach.FREE
+    if is_own_name:
+        return Reach.MEMBER if around == "class" else Reach.LOCAL
+    return {"function": Reach.LOCAL, "class": Reach.FIELD}.get(chunk.kind, Reach.FREE)
 
 
 def _record(chunk: Chunk) -> bytes:

@@ -24,7 +24,7 @@ from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.store import CHECKPOINT_PREFIX, Damaged
 from fgt_lsp.workspace.folder import Folder, Stamp
 
-_ARRAYS = ("sizes", "roles", "lengths", "chars", "postings", "vectors", "signs")
+_ARRAYS = ("sizes", "roles", "lengths", "chars", "postings", "ties", "vectors", "signs")
 _PIECE_BYTES = 1 << 22
 _NUMBER_BYTES = 8
 

@@ -11,7 +11,7 @@ from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS, Chunk
 from fgt_lsp.index import roles
 from fgt_lsp.index.analysis import Bytes, Chunks, Column
 
-MAX_SHOWN_CHARS = 2 * MAX_CHUNK_CHARS  # only a chunk that is a single line can be longer
+MAX_SHOWN_CHARS = 4 * MAX_CHUNK_CHARS  # only a chunk that is a single line can be longer
 
 
 class FileKey(NamedTuple):
@@ -64,6 +64,11 @@ class Document:
     def whole_text_of(self, number: int) -> str:
         chunks = self.chunks
         return str(self.data[chunks.column(Column.START)[number] : chunks.column(Column.STOP)[number]], "utf-8")
+
+    def text_before(self, number: int) -> str | None:
+        """The blank lines and line ends between a chunk and the one before it. None for the first."""
+        starts, stops = self.chunks.column(Column.START), self.chunks.column(Column.STOP)
+        return str(self.data[stops[number - 1] : starts[number]], "utf-8") if number else None
 
     def text_of(self, number: int) -> str:
         return self.whole_text_of(number)[:MAX_SHOWN_CHARS]

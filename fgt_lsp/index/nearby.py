@@ -61,3 +61,35 @@ class Nearby:
             marks = self._marks[rows]
             rows = rows[marks <= np.sort(marks)[:_SAMPLE_ROWS][-1]]
         return float(np.median(self.cosines(rows))) if len(rows) else 0.0
+
+
+class Centred:
+    """Like `Nearby`, after the mean of the workspace's vectors is taken from each. It reads them all."""
+
+    def __init__(self, snapshot: Snapshot, vector: Floats) -> None:
+        self._rows = np.flatnonzero(snapshot.embedded)
+        blocks = [
+            (vectors, part.embedded & part.live)
+            for part in snapshot.parts
+            if (vectors := part.segment.vectors) is not None
+        ]
+        mean = sum(each.sum(axis=0, where=kept[:, None], dtype=float) for each, kept in blocks) / len(self._rows)
+        question = vector - mean
+        # All vectors have length 1, so the lengths of the centred ones follow from their products with the mean.
+        along, with_mean = (snapshot.cosines_of(self._rows, np.asarray(each, np.float32)) for each in (question, mean))
+        lengths = np.sqrt(np.maximum(1 - 2 * with_mean + np.dot(mean, mean), 1e-6)) * max(
+            np.linalg.norm(question), 1e-6
+        )
+        self._cosines = np.zeros(snapshot.size, np.float32)
+        self._cosines[self._rows] = (along - np.dot(mean, question)) / lengths
+
+    def rows(self, count: int, among: Mask | None = None) -> Rows:
+        rows = self._rows if among is None else self._rows[among[self._rows]]
+        cosines = self._cosines[rows]
+        return rows[cosines >= np.sort(cosines)[-count:][:1]] if len(rows) else rows
+
+    def cosines(self, rows: Rows) -> Floats:
+        return self._cosines[rows]
+
+    def median(self) -> float:
+        return float(np.median(self._cosines[self._rows]))

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from fgt_lsp.index import terms
+from fgt_lsp.index import ties
 from fgt_lsp.index.analysis import WIDTH, Column
 from fgt_lsp.index.document import Analysed, Document, FileKey
 
@@ -38,6 +38,7 @@ class Segment:
     lengths: Floats
     chars: Floats
     postings: Words
+    ties: NDArray[np.uint32]  # [row, `Tie`]
     vectors: Floats | None = None
     signs: Words | None = None
 
@@ -58,20 +59,39 @@ class Segment:
         keys = np.frombuffer(b"".join(each.keys for each in analysed), np.uint32)
         counts = np.frombuffer(b"".join(each.counts for each in analysed), np.uint32)
         own = _packed(keys, np.repeat(rows, table[:, Column.KEYS]), np.minimum(counts, MAX_COUNT))
-        # Each row also gets the words of its file's path.
-        paths = [list(set(terms.keys_in(terms.Field.PATH, document.path))) for document in documents]
-        path_keys = np.array([key for keys, size in zip(paths, sizes.tolist(), strict=True) for key in keys * size])
-        path_rows = np.repeat(rows, np.repeat(list(map(len, paths)), sizes))
-        postings = np.concatenate([own, _packed(path_keys, path_rows, np.ones(1, np.uint32))])
+        # Each row also gets the words of its file's path, and a file's first row its name.
+        paths = [ties.path_keys(document) for document in documents]
+        widths = np.array(list(map(len, paths)), np.intp)
+        path_keys, path_counts = (
+            np.array([each for own, size in zip(paths, sizes.tolist(), strict=True) for each in [*column(own)] * size])
+            for column in (dict.keys, dict.values)
+        )
+        filed = _packed(path_keys, np.repeat(rows, np.repeat(widths, sizes)), path_counts.astype(np.uint32))
+        names = np.array([ties.file_key(document.path) for document in documents])[sizes > 0]
+        named = _packed(names, (np.cumsum(sizes) - sizes)[sizes > 0], np.ones(1, np.uint32))
+        postings = np.concatenate([own, filed, named])
         postings.sort()
         roles = np.repeat(np.array([document.role for document in documents], np.int8), sizes)
         lengths, chars = (table[:, column].astype(np.float32) for column in (Column.TERMS, Column.CHARS))
-        return cls(documents, sizes, roles, lengths, chars, postings)
+        return cls(documents, sizes, roles, lengths, chars, postings, ties.of(documents, sizes, table))
 
     def span(self, keys: Words) -> tuple[Rows, Rows]:
         """Where the postings of each key start and stop."""
         lowest = keys << KEY_SHIFT
         return self.postings.searchsorted(lowest), self.postings.searchsorted(lowest | (1 << KEY_SHIFT) - 1, "right")
+
+    def postings_of(self, keys: Words) -> tuple[Rows, Words]:
+        """All that have one of `keys`, after the number of its key."""
+        starts, stops = self.span(keys)
+        if not (total := int((sizes := stops - starts).sum())):
+            return sizes[:0], self.postings[:0]
+        places = np.arange(total) + np.repeat(stops - np.cumsum(sizes), sizes)
+        return np.repeat(np.arange(len(keys)), sizes), self.postings[places]
+
+    def holds(self, keys: Words, starts: Rows, stops: Rows) -> Mask:
+        """Whether each key is in any row from its start up to its stop."""
+        lowest, highest = (keys << KEY_SHIFT | rows.astype(np.uint64) << ROW_SHIFT for rows in (starts, stops))
+        return self.postings.searchsorted(highest) > self.postings.searchsorted(lowest)
 
     def locate(self, row: int) -> tuple[Document, int]:
         owner = int(self.owners[row])
@@ -172,6 +192,7 @@ def merged(parts: Sequence[Part]) -> Part:
         np.concatenate([part.segment.lengths[part.live] for part in parts]),
         np.concatenate([part.segment.chars[part.live] for part in parts]),
         postings,
+        np.concatenate([part.segment.ties[part.live] for part in parts]),
     )
     first = 0
     for part in parts:

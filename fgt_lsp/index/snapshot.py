@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from fgt_lsp.index import terms
 from fgt_lsp.index.document import Analysed, Document, FileKey
 from fgt_lsp.index.segment import MAX_COUNT, Floats, Mask, Part, Rows, Segment, merged, rows_in
+from fgt_lsp.index.ties import Tie
 
 MERGE_RATIO = 3  # each part outweighs the next by this, so there are few, and a chunk is rebuilt only a few times
 
@@ -52,6 +53,28 @@ class Snapshot:
         """A number for each row's file."""
         counts = [0, *accumulate(len(part.current) for part in self.parts)]
         return self._column(lambda part: part.segment.owners + counts[self.parts.index(part)], np.int32)
+
+    @cached_property
+    def ties(self) -> NDArray[np.uint32]:
+        """[row, `Tie`]"""
+        return np.concatenate([np.empty((0, len(Tie)), np.uint32), *(part.segment.ties for part in self.parts)])
+
+    def file_rows(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Where the file of each row starts and stops."""
+        starts = rows - self.ties[rows, Tie.NUMBER]
+        return starts, starts + self.ties[rows, Tie.CHUNKS]
+
+    def parents(self, rows: Rows) -> Rows:
+        """The row that opens the class, module or function around each; else the row itself."""
+        return np.asarray(rows - self.ties[rows, Tie.NUMBER] + self.ties[rows, Tie.PARENT])
+
+    def files_hold(self, rows: Rows, keys: NDArray[np.uint32]) -> Mask:
+        """Whether the file of each row holds its key."""
+        (starts, stops), held = self.file_rows(rows), np.zeros(len(rows), bool)
+        for part, first, stop in zip(self.parts, self.firsts, self.firsts[1:], strict=False):
+            if (own := (first <= rows) & (rows < stop)).any():
+                held[own] = part.segment.holds(keys[own].astype(np.uint64), starts[own] - first, stops[own] - first)
+        return held
 
     @cached_property
     def file_count(self) -> int:
@@ -96,15 +119,25 @@ class Snapshot:
         keys = np.fromiter(terms.exact_keys(field, wanted), np.uint64, len(wanted))
         numbers, rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
         for part, first in zip(self.parts, self.firsts, strict=False):
-            starts, stops = part.segment.span(keys)
-            if total := int((sizes := stops - starts).sum()):
-                found = part.segment.postings[np.arange(total) + np.repeat(stops - np.cumsum(sizes), sizes)]
+            which, found = part.segment.postings_of(keys)
+            if len(found):
                 own = rows_in(found)
                 live = slice(None) if part.is_whole else part.live[own]
-                numbers.append(np.repeat(np.arange(len(keys)), sizes)[live])
+                numbers.append(which[live])
                 rows.append(own[live] + first)
                 counts.append(found[live])
         return np.concatenate(numbers), np.concatenate(rows), (np.concatenate(counts) & MAX_COUNT).astype(np.float32)
+
+    def frequencies(self, field: terms.Field, wanted: Sequence[str]) -> Rows:
+        """How many live rows hold each term."""
+        keys, counts = np.fromiter(terms.exact_keys(field, wanted), np.uint64, len(wanted)), np.zeros(len(wanted), int)
+        for part in self.parts:
+            if part.is_whole:
+                counts -= np.subtract(*part.segment.span(keys))
+            else:
+                numbers, found = part.segment.postings_of(keys)
+                counts += np.bincount(numbers[part.live[rows_in(found)]], minlength=len(keys))
+        return counts
 
     def among(self, rows: Rows, others: Rows) -> Mask:
         """Whether each of `rows` is one of `others`. `np.isin` takes twenty times as long."""

@@ -13,10 +13,11 @@ from typing import TypeVar
 import Stemmer
 
 # Stored terms are keyed by this. Raise it when the same text would give other keys.
-VERSION = 1
+VERSION = 2
 MAX_WORD_CHARS = 80  # anything longer is data, not a name
 
-WORD = re.compile(r"\w+")
+# `\w` leaves out the vowel signs of Arabic, Hebrew, Indic scripts and Thai, which would cut their words to bits.
+WORD = re.compile(r"[\w\u05b0-\u05bd\u064b-\u0652\u0900-\u0963\u0980-\u0df3\u0e31-\u0e4e]+")
 _CASE_CHANGE = re.compile(r"_+|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Scripts that put no spaces between words: Thai, kana, Han, and Hangul with its attached particles.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
@@ -24,15 +25,43 @@ _ASCII_WORDS = {code: code if WORD.match(chr(code)) else ord(" ") for code in ra
 _MEMO_WORDS = 1 << 16
 _T = TypeVar("_T")
 _stemmer = Stemmer.Stemmer("english", 0)
+# A script tells the language well enough to stem by. Latin script does not, and is taken for English.
+_SCRIPT_STEMMERS = {
+    script: Stemmer.Stemmer(language, 0)
+    for script, language in (("CYRILLIC", "russian"), ("GREEK", "greek"), ("ARABIC", "arabic"), ("DEVANAGARI", "hindi"))
+}
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _stemmer_lock = threading.Lock()
 
 
 class Field(IntEnum):
     BODY = 1  # the stems of a chunk's text
-    NAME = 2  # the stems of its qualified name
-    PATH = 3  # the stems of its file's path
-    DEFINES = 4  # names, spelled exactly
+    NAME = 2  # the stems of its own name; see `shares_of`
+    PATH = 3  # the stems of its file's path; those of the module's name count as in `shares_of`, and the others 0
+    DEFINES = 4  # names, spelled exactly; the count is a `Reach`
     USES = 5
+    OWNER = 6  # the stems of what qualifies its name
+    FOLDED = 7  # the names that it defines, `folded`
+    FILE = 8  # the file's name in lower case, on its first chunk
+
+
+class Reach(IntEnum):
+    """From where a defined name can be meant."""
+
+    FREE = 1  # at the top of a module
+    MEMBER = 2  # a method
+    FIELD = 3  # in the body of a class
+    LOCAL = 4  # inside a function
+    UNSURE = 5  # in a file that is one chunk
+
+
+def key_of(field: Field, spelled: str) -> int:
+    return next(exact_keys(field, [spelled]))
+
+
+def folded(name: str) -> str:
+    """The same for `getUser`, `get_user`, `GET-USER` and `get user`."""
+    return "".join(words(name)).replace("_", "").casefold()
 
 
 def exact_keys(field: Field, spelled: Iterable[str]) -> Iterator[int]:
@@ -55,9 +84,21 @@ def parts(word: str) -> list[str]:
 
 def stems(word: str) -> list[str]:
     """One for each of its `parts`."""
+    return stemmed(parts(word))
+
+
+def stemmed(pieces: list[str]) -> list[str]:
     with _stemmer_lock:
-        found: list[str] = _stemmer.stemWords(parts(word))
-    return found
+        if "".join(pieces).isascii():
+            return list(_stemmer.stemWords(pieces))
+        return list(map(_foreign_stem, pieces))
+
+
+def _foreign_stem(piece: str) -> str:
+    script = unicodedata.name(piece[0], "").partition(" ")[0]
+    if script == "LATIN":  # people leave accents out when they type
+        piece = unicodedata.normalize("NFD", piece).translate(_ACCENTS)
+    return str(_SCRIPT_STEMMERS.get(script, _stemmer).stemWord(piece))
 
 
 def words(text: str) -> list[str]:
@@ -85,7 +126,7 @@ def _stem_keys(field: Field) -> _Memo[tuple[int, ...]]:
     return _Memo(lambda word: tuple(exact_keys(field, stems(word))))
 
 
-_STEM_KEYS = {field: _stem_keys(field) for field in (Field.BODY, Field.NAME, Field.PATH)}
+_STEM_KEYS = {field: _stem_keys(field) for field in (Field.BODY, Field.NAME, Field.OWNER, Field.PATH)}
 
 
 def keys_in(field: Field, text: str) -> Iterator[int]:
@@ -95,3 +136,11 @@ def keys_in(field: Field, text: str) -> Iterator[int]:
 
 def count_keys(field: Field, text: str) -> Counter[int]:
     return Counter(keys_in(field, text))
+
+
+def shares_of(field: Field, name: str) -> dict[int, int]:
+    """For the key of each stem in a name, how many such make up the whole. A match then tells how much it covers."""
+    spelled = [_STEM_KEYS[field][word] for word in words(name)]
+    pieces = sum(max(1, len(keys) - 1) for keys in spelled)
+    shares = dict.fromkeys(chain.from_iterable(spelled), pieces)
+    return shares | {keys[-1]: len(spelled) for keys in spelled if len(keys) > 1}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fgt_lsp.engine import Engine, Patience
 from fgt_lsp.ranking.glance import glance
-from fgt_lsp.ranking.related import Spot
+from fgt_lsp.ranking.spot import Spot
 from fgt_lsp.results import Hit
 from fgt_lsp.runtime import Configuration
 from fgt_lsp.settings import Settings

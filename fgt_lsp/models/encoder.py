@@ -102,13 +102,17 @@ class Encoder:
 
 
 class Probe:
-    """The paper's hidden signal: the mean state of a chunk's tokens, and the state of a question's last one."""
+    """The paper's hidden signal: the mean state of a chunk's tokens, and the state of a question's last one.
+
+    The default ranker does better with the mean for a question too, which `pools_questions` asks for.
+    """
 
     titled = False
     threads = 1
 
-    def __init__(self, model: LocalModel) -> None:
+    def __init__(self, model: LocalModel, *, pools_questions: bool) -> None:
         self._model = model
+        self._pools_questions = pools_questions
         self._identity = ""
 
     def prepare(self, cancel: threading.Event) -> str:
@@ -120,7 +124,7 @@ class Probe:
         return self._embed(text, cancel, last=False)
 
     def embed_question(self, text: str, cancel: threading.Event) -> Vector:
-        return self._embed(text, cancel, last=True)
+        return self._embed(text, cancel, last=not self._pools_questions)
 
     def _embed(self, text: str, cancel: threading.Event, *, last: bool) -> Vector:
         with self._model.session(cancel) as session:

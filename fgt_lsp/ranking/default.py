@@ -1,85 +1,73 @@
-"""The default ranker: a logistic model over the signals, whose score estimates the chance that a chunk is needed."""
+"""The default ranker: two logistic stages, and a score that is the probability that a chunk is needed.
 
-import json
-from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
+Each model has weights for "match" and "support", the stages, and for "scale", which calibrates the result.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fgt_lsp.index.roles import Role
-from fgt_lsp.index.segment import Floats, Mask
-from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.index.terms import Field, exact_keys, keys_in, parts
-from fgt_lsp.ranking.query import Query
-from fgt_lsp.ranking.ranked import best_first, hit_of
-from fgt_lsp.ranking.signals import Evidence, gather
-from fgt_lsp.results import Hit
+from fgt_lsp.index.segment import Floats, Rows
+from fgt_lsp.ranking import learned, support
+from fgt_lsp.ranking.learned import Weights
+from fgt_lsp.ranking.matches import Matches
+from fgt_lsp.ranking.ranked import Ranked, Signals, best_first, hit_of
+from fgt_lsp.ranking.reasons import Reasons
+from fgt_lsp.ranking.support import Evidence
 
-# "with_vector" and "without_vector", each from a signal's name or "bias" to its weight. A missing signal is off.
-Weights = Mapping[str, Mapping[str, float]]
+Model = Mapping[str, Weights]
+Models = Mapping[str, Model]  # by the names in MODELS
 
-VECTOR_SIGNALS = ("encoder",)
-SIMILAR_COSINE = 0.3  # unrelated texts stay below this under the default encoder
-_STRONG = 0.5  # a signal from here on is worth a mention
-_WORDS_SHOWN = 4
+MODELS = ("with_vector", "without_vector")
 
-
-@cache
-def shipped_weights() -> Weights:
-    weights: Weights = json.loads((files(__package__) / "weights.json").read_bytes())
-    return weights
+# Past a file's first few chunks, another file is more news than one more of the same.
+UNCROWDED = 8
+CROWDING = 0.5
 
 
-def probabilities(evidence: Evidence, has_vector: Mask, weights: Weights) -> Floats:
+def _logits(matches: Matches, models: Models, stage: str, rows: Rows, signals: Signals) -> Floats:
     """A chunk that is not embedded yet is judged by its own model, so it competes fairly with those that are."""
-
-    def logits(model: Mapping[str, float]) -> Floats:
-        terms = (weight * evidence.signals[name] for name, weight in model.items() if name != "bias")
-        return sum(terms, np.full(len(evidence.rows), model["bias"], np.float32))
-
-    chosen = np.where(has_vector, logits(weights["with_vector"]), logits(weights["without_vector"]))
-    return np.asarray(1 / (1 + np.exp(-chosen)), np.float32)
+    has_vector = matches.snapshot.embedded[rows] & matches.meaning.has_vectors
+    if has_vector.all() or not has_vector.any():
+        return learned.logits(models["with_vector" if has_vector.any() else "without_vector"][stage], signals)
+    return np.where(has_vector, *(learned.logits(models[name][stage], signals) for name in MODELS))
 
 
-def rank(snapshot: Snapshot, query: Query, vector: Floats | None, limit: int) -> list[Hit]:
-    evidence = gather(snapshot, query, vector, limit)
-    scores = probabilities(evidence, snapshot.embedded[evidence.rows] & (vector is not None), shipped_weights())
+def evidence_for(matches: Matches, models: Models, anchors: Sequence[int] = ()) -> Evidence:
+    return support.gather(matches, _logits(matches, models, "match", matches.rows, matches.signals), anchors)
+
+
+def standing(matches: Matches, models: Models, evidence: Evidence) -> Signals:
+    """What the last step scales: each chunk's own log-odds, and those of all the candidates together."""
+    own = _logits(matches, models, "support", evidence.rows, evidence.signals)
+    files = matches.snapshot.files[evidence.rows]
+    order = np.lexsort((-own.round(3), files))
+    places = np.arange(len(order)) - files.searchsorted(files)
+    own[order] -= CROWDING * np.log1p(np.maximum(0, places + 1 - UNCROWDED))
+    return {"own": own, "rivals": np.full_like(own, np.logaddexp.reduce(own, dtype=float))}
+
+
+def probabilities(matches: Matches, models: Models, evidence: Evidence) -> Floats:
+    """Given that the question is about this workspace."""
+    scale = models["with_vector" if matches.meaning.has_vectors else "without_vector"]["scale"]
+    return learned.chance(learned.logits(scale, standing(matches, models, evidence)))
+
+
+def rank(matches: Matches, limit: int, on_topic: float, anchors: Sequence[int] = ()) -> list[Ranked]:
+    """`on_topic` is the probability that the question is about this workspace at all."""
+    snapshot, models = matches.snapshot, learned.shipped("ranker")
+    if not (len(matches.rows) or anchors):
+        return []
+    evidence = evidence_for(matches, models, anchors)
+    scores = probabilities(matches, models, evidence) * on_topic
     best = best_first(snapshot, evidence.rows, scores, limit)
-    rarest_first = sorted(evidence.matched.items(), key=lambda each: len(each[1]))
-    holds = [(query.stems[stem], snapshot.among(evidence.rows[best], rows).tolist()) for stem, rows in rarest_first]
-    keyed = dict(zip(exact_keys(Field.NAME, query.stems), query.stems.values(), strict=True))
-    pieces = {word: parts(word)[:-1] for word in (*query.names, *query.stems.values())}
-    columns = {name: values[best].tolist() for name, values in evidence.signals.items()}
-    results = []
-    for place, index in enumerate(best):
-        document, number = snapshot.locate(int(evidence.rows[index]))
-        signals = {name: values[place] for name, values in columns.items()}
-        chunk = document.chunks[number]
-        defined = [name for name in query.names if name in chunk.defines]
-        in_name, in_path = _words_in(chunk.name, keyed), _words_in(document.path, keyed)
-        in_text = [word for word, held in holds if held[place]]
-        reasons: list[str] = []
-        said: set[str] = set()
-        for label, found in (("defines", defined), ("name has", in_name), ("mentions", in_text), ("path has", in_path)):
-            said.update(piece for word in found for piece in pieces[word])
-            if new := [word for word in dict.fromkeys(found) if word not in said][:_WORDS_SHOWN]:
-                reasons.append(f"{label} {', '.join(new)}")
-                said.update(new)
-        signals["cosine"] = float(evidence.cosines[index])
-        if signals["cosine"] >= SIMILAR_COSINE and signals["encoder"] >= _STRONG:
-            reasons.append("similar in meaning")
-        for signal, reason in (("used", "used by the best matches"), ("using", "uses the best matches")):
-            if signals[signal] >= _STRONG or (signals[signal] and not reasons):
-                reasons.append(reason)
-        reasons = reasons or ["among the nearest"]
-        if document.role == Role.TEST:
-            reasons.append("a test")
-        results.append(hit_of(document, number, scores[index], signals, "; ".join(reasons)))
+    rows = evidence.rows[best]
+    shown = {name: evidence.signals[name] for name in models["with_vector"]["support"] if name != "bias"}
+    if matches.meaning.is_centred:
+        shown["hidden"] = shown.pop("encoder")
+    columns = [values[best].tolist() for values in (*shown.values(), evidence.cosines)]
+    reasons, results = Reasons(matches, evidence, rows), []
+    for row, score, values in zip(rows.tolist(), scores[best].tolist(), zip(*columns, strict=True), strict=True):
+        signals = dict(zip([*shown, "cosine"], values, strict=True))
+        results.append(Ranked(row, hit_of(*snapshot.locate(row), score, signals, reasons.of(row, signals))))
     return results
-
-
-def _words_in(text: str, keyed: dict[int, str]) -> list[str]:
-    """The question's words, or parts of words, that are in `text`."""
-    present = set(keys_in(Field.NAME, text))
-    return [word for key, word in keyed.items() if key in present]

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking.related import Spot, related
+from fgt_lsp.ranking.related import related
+from fgt_lsp.ranking.spot import Spot
 from fgt_lsp.results import Hit
 
 PLACES = 5
@@ -21,7 +22,7 @@ def glance(snapshot: Snapshot, spot: Spot) -> list[Hit]:
     best_first = sorted(hits, key=lambda hit: hit.why == _MERE_USE)
     files = {hit.uri: hit for hit in reversed(best_first)}.values()
     hits = [hit for hit in hits if hit.why != _MERE_USE or hit in files]
-    kinds = {hit.why: hit for hit in reversed(hits) if hit.signals["links"]}.values()
+    kinds = {hit.why: hit for hit in reversed(hits) if hit.signals["links"] and not hit.why.startswith("may")}.values()
 
     def priority(hit: Hit) -> tuple[bool, bool]:
         return hit not in kinds, hit not in files
@@ -52,7 +53,7 @@ def _reaches_other_files(spot: Spot) -> bool:
 
 def _at_name(hit: Hit, name: str) -> Hit:
     word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
-    called = None if hit.why.startswith("defines") else re.search(rf"{word}\(", hit.text)
+    called = None if "define" in hit.why else re.search(rf"{word}\(", hit.text)
     found = called or re.search(word, hit.text)
     row = hit.text.count("\n", 0, found.start()) if found else 0
     line = min(hit.start + row, hit.end)

@@ -9,8 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from fgt_lsp.index.segment import Floats, Mask, Segment
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.ranking import structure
-from fgt_lsp.ranking.ranked import best_first, hit_of
-from fgt_lsp.results import Hit
+from fgt_lsp.ranking.ranked import Ranked, best_first, hit_of
 
 HIDDEN_WEIGHT = 0.8
 STRUCTURE_WEIGHT = 0.15
@@ -57,7 +56,7 @@ def _corpus(snapshot: Snapshot) -> _Corpus:
         return _fitted[first][1]
 
 
-def rank(snapshot: Snapshot, question: str, vector: Floats | None, limit: int) -> list[Hit]:
+def rank(snapshot: Snapshot, question: str, vector: Floats | None, limit: int) -> list[Ranked]:
     """A chunk that has no vector yet has a hidden signal of 0."""
     corpus = _corpus(snapshot)
     asked = structure.kinds_in_question(question)
@@ -69,5 +68,6 @@ def rank(snapshot: Snapshot, question: str, vector: Floats | None, limit: int) -
     for index in best_first(snapshot, corpus.rows, scores, limit):
         signals = {"hidden": hidden[index], "keyword": keyword[index], "structure": shape[index]}
         why = ", ".join(f"{name} {value:.2f}" for name, value in signals.items())
-        results.append(hit_of(*snapshot.locate(int(corpus.rows[index])), scores[index], signals, why))
+        row = int(corpus.rows[index])
+        results.append(Ranked(row, hit_of(*snapshot.locate(row), scores[index], signals, why)))
     return results

@@ -1,5 +1,8 @@
 """Picking and ordering rows, and turning them into hits."""
 
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
 import numpy as np
 
 from fgt_lsp.index.document import Document
@@ -9,6 +12,14 @@ from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.results import Hit
 
 DIGITS = 4  # scores that agree to here are a tie, whatever order their sums were added in
+_SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
+
+Signals = dict[str, Floats]  # by name, a value for each of some rows
+
+
+class Ranked(NamedTuple):
+    row: int
+    hit: Hit
 
 
 def hit_of(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Hit:
@@ -32,10 +43,10 @@ def best_first(snapshot: Snapshot, rows: Rows, scores: Floats, limit: int) -> li
     return sorted(np.flatnonzero(order >= cut).tolist(), key=place)[:limit]
 
 
-def candidates(snapshot: Snapshot, rows: Rows, values: Floats, count: int) -> list[Rows]:
-    """The best of all, and the best of the source, which tests and docs could crowd out of a large workspace."""
-    in_source = snapshot.roles[rows] == Role.SOURCE
-    return [_top(rows, values, count), _top(rows[in_source], values[in_source], count)]
+def candidates(snapshot: Snapshot, rows: Rows, values: Floats, count: int, roles: Sequence[Role]) -> list[Rows]:
+    """The best of all, and the best in each of `roles`, which the others could crowd out of a large workspace."""
+    own = snapshot.roles[rows]
+    return [_top(rows, values, count), *(_top(rows[own == role], values[own == role], count) for role in roles)]
 
 
 def _top(rows: Rows, values: Floats, count: int) -> Rows:
@@ -49,3 +60,15 @@ def union(size: int, *groups: Rows) -> Rows:
     for rows in groups:
         present[rows] = True
     return np.flatnonzero(present)
+
+
+def spread(values: Mapping[int, float], rows: Rows) -> Floats:
+    """The value of each of `rows`, which are in order; 0 where there is none."""
+    result = np.zeros(len(rows), np.float32)
+    if values:
+        wanted = np.array(list(values), np.intp)
+        for start, stop, value in zip(
+            *(rows.searchsorted(wanted, side) for side in _SIDES), values.values(), strict=True
+        ):
+            result[start:stop] = value
+    return result

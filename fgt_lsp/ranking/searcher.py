@@ -1,38 +1,49 @@
 """One question, put to the ranker that the settings choose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from fgt_lsp.index.segment import Floats
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking import default, query, selection
-from fgt_lsp.results import Hit
+from fgt_lsp.ranking import default, presence
+from fgt_lsp.ranking.matches import CANDIDATES, SHORTLIST_FACTOR, Matches
+from fgt_lsp.ranking.meaning import Meaning
+from fgt_lsp.ranking.query import Query
+from fgt_lsp.ranking.ranked import Ranked
 from fgt_lsp.settings import Settings
 
-_FOUND_AMONG = 10  # `found` looks at this many hits, whatever the limit
+
+class Ranking(NamedTuple):
+    """`found` is whether the workspace seems to hold anything on the question."""
+
+    best: list[Ranked]
+    found: bool
 
 
 @dataclass(frozen=True)
 class Searcher:
-    text: str
+    """A question that `is_on_topic` is known to be about the workspace, or is to be treated so."""
+
+    query: Query
     vector: Floats | None
     intent: str
     settings: Settings
+    is_on_topic: bool = False
 
-    @cached_property
-    def _query(self) -> query.Query:
-        return query.parse(self.text)
-
-    def rank(self, snapshot: Snapshot, limit: int) -> list[Hit]:
+    def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
+        """`anchors` are the rows that the question is about."""
         if not snapshot.chunk_count:
-            return []
-        if self.settings.ranker == "paper":
+            return Ranking([], False)
+        is_paper, count = self.settings.ranker == "paper", max(CANDIDATES, limit)
+        vector = None if is_paper else self.vector
+        meaning = Meaning(snapshot, vector, SHORTLIST_FACTOR * count, centred=self.settings.embedder == "probe")
+        matches = Matches(snapshot, self.query, meaning, count)
+        on_topic = presence.on_topic(matches, trusts_cosines=self.settings.embedder == Settings.embedder)
+        if is_paper:
             from fgt_lsp.ranking import paper  # scikit-learn takes a second to import
 
-            return paper.rank(snapshot, self.text, self.vector, limit)
-        return default.rank(snapshot, self._query, self.vector, limit)
-
-    def search(self, snapshot: Snapshot, limit: int) -> tuple[list[Hit], bool]:
-        """The best hits, and whether the workspace seems to hold anything on the question."""
-        hits = self.rank(snapshot, max(limit, _FOUND_AMONG))
-        return hits[:limit], selection.is_found(snapshot, self._query, hits[:_FOUND_AMONG])
+            best = paper.rank(snapshot, self.query.text, self.vector, limit)
+        else:
+            best = default.rank(matches, limit, 1 if self.is_on_topic else on_topic, anchors)
+        return Ranking(best, on_topic >= presence.FOUND)

@@ -1,66 +1,85 @@
 """How well each chunk's text, name and path match the words of a question."""
 
-import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
-from fgt_lsp.ranking.query import Query
-from fgt_lsp.ranking.ranked import union
+from fgt_lsp.ranking.query import Term
 
 # BM25: how soon repeats of a term stop counting, and how much a chunk's length counts against it.
-SATURATION = 1.2
-LENGTH_SHARE = 0.6
-NAME_REPEATS = 2  # a word of a chunk's qualified name counts as so many in its text
-PATH_REPEATS = 1  # and one of its path
+SATURATION = 0.8
+LENGTH_SHARE = 0.7
+# A chunk's text spells neither its class nor its file, nor what they are for. So a word counts as so many in its text
+NAME_REPEATS = 2.0  # if it is in its qualified name,
+PATH_REPEATS = 1.0  # in its path,
+PARENT_REPEATS = 0.6  # in the chunk that opens its class,
+TOP_REPEATS = 0.3  # or in the first chunk of its file.
+
+_FIELDS = (Field.BODY, Field.NAME, Field.OWNER, Field.PATH)
 
 
-def rarity(snapshot: Snapshot, count: int) -> float:
-    """BM25's inverse document frequency of a term that `count` chunks hold."""
-    return math.log(1 + (snapshot.chunk_count - count + 0.5) / (count + 0.5))
+def rarity(snapshot: Snapshot, counts: Rows) -> Floats:
+    """BM25's inverse document frequency of terms that so many chunks hold."""
+    return np.log1p((snapshot.chunk_count - counts + 0.5) / (counts + 0.5)).astype(np.float32)
 
 
 class Words:
-    """How each row matches the question's words. `rows` are those that do at all."""
+    """`rows` are those that match at all, and `strength` is a quick measure of how well.
 
-    def __init__(self, snapshot: Snapshot, query: Query) -> None:
-        stems, size = list(query.stems), snapshot.size
-        body, name, path = (snapshot.postings_of(field, stems) for field in (Field.BODY, Field.NAME, Field.PATH))
-        self.keyword, self.name, self.path, self.mention, frequency = np.zeros((5, size), np.float32)
-        self.matched: dict[str, Rows] = {}
-        damped = body[2] / (1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[body[1]])
-        groups = (_grouped(each[0], len(stems)) for each in (body, name, path))
-        for stem, in_body, in_name, in_path in zip(stems, *groups, strict=True):
-            rows, named, filed = body[1][in_body], name[1][in_name], path[1][in_path]
-            self.matched[stem] = rows
-            # BM25F: a chunk's text spells neither its class nor its file, so its name and path count as text too.
-            frequency[rows], either = damped[in_body], rows
-            for more, repeats in ((named, NAME_REPEATS), (filed, PATH_REPEATS)):
-                either = np.concatenate([either, more[frequency[more] == 0]])
-                frequency[more] += repeats
-            self.keyword[either] += rarity(snapshot, len(rows)) / (1 + SATURATION / frequency[either])
-            frequency[either] = 0
-            self.name[named] += rarity(snapshot, len(named))
-            self.path[filed] += rarity(snapshot, len(filed))
-        numbers, defining, _ = snapshot.postings_of(Field.DEFINES, query.names)
-        np.maximum.at(self.mention, defining, (1 / np.sqrt(np.bincount(numbers)[numbers])).astype(np.float32))
-        self.rows = union(size, body[1], name[1], path[1], defining)
-        self._scales = [
-            max(float(each[self.rows].max(initial=0)), 1e-9) for each in (self.keyword, self.name, self.path)
-        ]
+    `frequencies` is [text, name, owner or path; stem]: how many chunks hold each there.
+    """
 
-    def signals(self, rows: Rows) -> dict[str, Floats]:
-        scaled = zip(("keyword", "name", "path"), (self.keyword, self.name, self.path), self._scales, strict=True)
-        return {label: values[rows] / scale for label, values, scale in scaled} | {"mention": self.mention[rows]}
+    def __init__(self, snapshot: Snapshot, stems: Mapping[str, Term]) -> None:
+        self._snapshot, self.stems = snapshot, list(stems)
+        self._postings = [snapshot.postings_of(field, self.stems) for field in _FIELDS]
+        numbers, rows, counts = self._postings[0]
+        self.frequencies = np.array([np.bincount(each[0], minlength=len(stems)) for each in self._postings])
+        self._rarity = rarity(snapshot, self.frequencies[0])
+        self.weights = self._rarity * np.array([term.weight for term in stems.values()], np.float32)
+        counts /= 1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[rows]
+        strength = np.bincount(rows, self.weights[numbers] * counts / (counts + SATURATION), snapshot.size)
+        for (numbers, rows, _), share in zip(self._postings[1:], (0.5, 0.4, 0.3), strict=True):
+            strength = strength + np.bincount(rows, (share * self.weights)[numbers], snapshot.size)
+        self.rows = np.flatnonzero(strength > 0)
+        self.strength = strength[self.rows].astype(np.float32)
 
-    def strength(self, rows: Rows) -> Floats:
-        own = self.signals(rows)
-        return own["keyword"] + (own["name"] + own["path"]) / 3 + own["mention"]
+    def counts(self, rows: Rows) -> Floats:
+        """[text, name, owner or path; row; stem]. 0 where a stem is missing. `rows` are distinct."""
+        places = np.full(self._snapshot.size, -1, np.int32)
+        places[rows] = np.arange(len(rows))
+        table = np.zeros((len(_FIELDS), len(rows), len(self.stems)), np.float32)
+        for field, (numbers, held, counts) in enumerate(self._postings):
+            kept = np.flatnonzero((at := places[held]) >= 0)
+            table[field, at[kept], numbers[kept]] = np.where(counts[kept], counts[kept], np.inf)
+        return table
+
+    def signals(self, rows: Rows) -> tuple[dict[str, Floats], Floats]:
+        """They are not scaled yet. With them comes [row, stem], how strongly each stem is there, from 0 to 1."""
+        parents, (tops, _) = self._snapshot.parents(rows), self._snapshot.file_rows(rows)
+        needed, places = np.unique(np.concatenate([rows, parents, tops]), return_inverse=True)
+        own, parent, top = places.reshape(3, -1)
+        table = self.counts(needed)
+        present, (name, owner, path) = np.minimum(1, table[0]), table[1:, own]
+        repeats = table[0, own] + NAME_REPEATS * ((name > 0) | (owner > 0)) + PATH_REPEATS * (path > 0)
+        repeats += PARENT_REPEATS * present[parent] * (parents != rows)[:, None] + TOP_REPEATS * present[top]
+        held = (repeats / (repeats + SATURATION)).astype(np.float32)
+        signals = {
+            "keyword": _summed(held, self.weights),
+            "name": _covered(name) * _summed(name > 0, self._rarity),
+            "owner": _covered(owner) * _summed(owner > 0, self._rarity),
+            "path": _summed(path > 0, self._rarity),
+            "module": _covered(path) ** 2,
+        }
+        return signals, held
 
 
-def _grouped(numbers: Rows, count: int) -> list[Rows]:
-    """For each number below `count`, where it stands in `numbers`."""
-    order, stops = np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers, minlength=count)).tolist()
-    return [order[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+def _summed(table: np.ndarray[tuple[int, ...], np.dtype[np.generic]], weights: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,j->i", table.astype(np.float32, copy=False), weights))
+
+
+def _covered(shares: Floats) -> Floats:
+    """How much of each name the stems make up."""
+    return np.asarray(np.minimum(1, np.reciprocal(shares, where=shares > 0, out=np.zeros_like(shares)).sum(axis=1)))

@@ -61,7 +61,9 @@ function body({ answer, failure, text, chunks }: Turn, waitingFor: string): stri
     const state = failure ? note(failure, "retry", "Ask again") : text ? "" : note(waitingFor);
     return render(text, []) + state;
   }
-  if (!answer.found && !answer.stats.newTokens) return render(answer.markdown, []) + note("", "force", "Answer anyway");
+  if (!answer.found && !answer.stats.newTokens) {
+    return render(answer.markdown, answer.nearest) + note("", "force", "Answer anyway");
+  }
   const speed = `${answer.model}, ${answer.stats.tokensPerSecond.toFixed(0)} tokens/s.`;
   const caveat = answer.complete ? "" : " The index was not complete, so better sources may exist.";
   return render(answer.markdown, chunks) + note(speed + caveat);

@@ -78,7 +78,7 @@ export class Panel {
         if (turn) this.ask({ ...turn.asked, force: message.type === "force" || turn.asked.force }, turn.previous);
         break;
       case "open": {
-        const hit = turn?.chunks[message.chunk];
+        const hit = turn?.chunks[message.chunk] ?? turn?.answer?.nearest[message.chunk];
         const place = hit && { uri: hit.uri, start: message.start, end: message.end };
         if (place) reveal(place, { viewColumn: this.codeColumn() }).catch((error: unknown) => complain(messageOf(error)));
       }

@@ -24,6 +24,7 @@ export interface Answer {
   markdown: string;
   model: string;
   chunks: Hit[];
+  nearest: Hit[];
   stats: { newTokens: number; tokensPerSecond: number };
 }
 

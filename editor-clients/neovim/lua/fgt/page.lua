@@ -68,7 +68,7 @@ local function add_turn(page, turn)
   vim.list_extend(page.lines, { "# " .. one_line(turn.question), "" })
   add_sources(page, turn.chunks)
   local uris = {}
-  for _, hit in ipairs(turn.answer and turn.chunks or {}) do
+  for _, hit in ipairs(turn.answer and (#turn.chunks > 0 and turn.chunks or turn.answer.nearest) or {}) do
     uris[hit.uri] = true
   end
   local text = turn.answer and turn.answer.markdown or inert(turn.text)

@@ -1,0 +1,63 @@
+"""Fitting `found`: a project's own questions against those of the other projects."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.questions import Question
+from benchmarks.training.ranker import named
+from benchmarks.training.workspaces import Workspace
+from fgt_lsp.ranking import learned, presence
+from fgt_lsp.ranking.learned import Weights
+from fgt_lsp.ranking.ranked import Signals
+
+FREEDOM = 3
+OWN_REFUSED = 0.03  # the share of the right questions that the fit may refuse
+SMALL_SHARE = 0.3  # of a question put to a few files, against one put to a whole project
+
+
+class Case(NamedTuple):
+    """A question of the project `source`, put to `project`: whole, cut down to a few files, or without the answer."""
+
+    project: str
+    source: str
+    form: str
+    is_evident: bool
+    signals: Signals
+
+    def is_found(self, weights: Weights) -> bool:
+        return self.is_evident or bool(learned.chance(learned.logits(weights, self.signals))[0] >= presence.FOUND)
+
+
+def cases(workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str) -> list[Case]:
+    def case(project: str, source: str, form: str, workspace: Workspace, question: Question) -> Case:
+        matches = workspace.matches(question.text, model)
+        return Case(project, source, form, presence.is_evident(matches), presence.signals_of(matches))
+
+    chance, found = random.Random(0), []
+    for project, workspace in workspaces.items():
+        every = [(source, question) for source in asked for question in asked[source]]
+        found += [case(project, source, "whole", workspace, question) for source, question in every]
+        foreign = [each for each in every if each[0] != project]
+        for question in asked[project]:
+            found.append(case(project, project, "removed", workspace.without(question.files), question))
+            if (small := workspace.only(question.files)).snapshot.chunk_count:
+                for source, each in [(project, question), *chance.sample(foreign, 2)]:
+                    found.append(case(project, source, "small", small, each))
+    return found
+
+
+def fit(examples: Sequence[Case], off: Sequence[str]) -> Weights:
+    """The bias is then moved, so that a probability of a half refuses OWN_REFUSED of the right questions."""
+    every = [each for each in examples if each.form != "removed"]
+    examples = [each for each in every if not each.is_evident]
+    names = [name for name in examples[0].signals if name not in off]
+    table = np.array([[each.signals[name][0] for name in names] for each in examples], float)
+    is_own = np.array([each.project == each.source for each in examples])
+    shares = np.array([SMALL_SHARE if each.form == "small" else 1 for each in examples])
+    model = LogisticRegression(C=FREEDOM, class_weight="balanced", solver="newton-cholesky").fit(table, is_own, shares)
+    allowed = round(OWN_REFUSED * sum(each.project == each.source for each in every))
+    return named(names, -np.sort(table[is_own] @ model.coef_[0])[allowed], model.coef_[0])

@@ -1,0 +1,139 @@
+"""Each kind of question, its intent, and whether it is found."""
+
+import re
+
+import pytest
+
+from fgt_lsp import Engine, Place
+from fgt_lsp.answering import request
+from fgt_lsp.answering.places import Places
+from fgt_lsp.index import terms
+from fgt_lsp.ranking.intent import intent_of
+from fgt_lsp.ranking.searcher import Searcher
+from tests.shop import SHOP
+from tests.support import ENCODER, write
+
+PYTHON_TRACEBACK = """Traceback (most recent call last):
+  File "/usr/lib/python3/site-packages/server/utils.py", line 2, in dispatch
+    return view(request)
+  File "/srv/app/shop/cart.py", line 20, in add_item
+    reserve_stock(article, count)
+  File "/srv/app/shop/stock.py", line 6, in reserve_stock
+    LEVELS[article] -= count
+KeyError: 'kettle'"""
+NODE_TRACEBACK = """TypeError: Cannot read properties of undefined (reading 'x')
+    at r (C:\\app\\web\\session.ts:2:25)
+    at process (node:internal/queue:95:5)"""
+
+QUESTIONS = [
+    ("I am new here and wonder what happens to the total when a customer's coupon has expired", "Cart.apply_coupon"),
+    ("postage grams", "Cart.weigh"),
+    *((name, "web/session.ts") for name in ("refresh_access_token", "REFRESH-ACCESS-TOKEN", "refreshaccesstoken")),
+    *((name, "Cart.remove_item") for name in ("RemoveItem", "Cart.remove_item", "Cart::remove_item")),
+    ("slugfiy", "shop/utils.py"),
+    ("reserv_stock", "shop/stock.py"),
+    (PYTHON_TRACEBACK, "shop/stock.py"),
+    (NODE_TRACEBACK, "web/session.ts"),
+    ("OverflowError: the basket of Ann cannot take another line", "Cart.add_item"),
+    ("gateway.py", "shop/gateway.py"),
+    ("What is shop/parcel.py for?", "shop/parcel.py"),
+    ("Wo wird die Rechnung berechnet?", "abroad/rechnung.py"),
+    ("Где проверяется остаток товара?", "abroad/sklad.py"),
+    ("用户密码在哪里验证", "abroad/yonghu.py"),
+    ("donde se calcula el envio", "abroad/envio.py"),
+    ("Where is apply_coupon tested?", "tests/test_cart.py"),
+    ("What do the docs say about apply_coupon?", "docs/coupons.md"),
+    ("What does this project do?", "README.md"),
+]
+FOREIGN = [
+    "How does the scheduler assign pods to nodes in the cluster?",
+    "Where is the shader pipeline compiled?",
+    "What does `parse_dicom_header` do?",
+    "Wie funktioniert der Raketenantrieb?",
+]
+
+
+@pytest.fixture(scope="module", params=["none", ENCODER])
+def shop(request, tmp_path_factory, encoder_folder):
+    settings = {"embedder": request.param, "cache_dir": tmp_path_factory.mktemp("cache")}
+    with Engine(write(tmp_path_factory.mktemp("shop"), SHOP), settings) as engine:
+        engine.reindex()
+        yield engine
+
+
+@pytest.mark.parametrize(("question", "first"), QUESTIONS, ids=[text[:30] for text, _ in QUESTIONS])
+def test_the_first_hit(shop, question, first):
+    search = shop.search(question)
+    assert first in (search.hits[0].path, search.hits[0].name) and search.found
+
+
+def test_a_traceback_leads_outwards_and_not_to_another_library_s_namesake(shop):
+    hits = shop.search(PYTHON_TRACEBACK).hits
+    assert [hit.name or hit.path for hit in hits[:2]] == ["shop/stock.py", "Cart.add_item"]
+    assert not any(hit.signals["frame"] for hit in hits[2:])
+
+
+def test_a_flow_brings_what_it_calls(shop):
+    reasons = {hit.path: hit.why for hit in shop.search("Walk me through the checkout", 6).hits}
+    assert "charge_card, called by checkout.py" in reasons["shop/gateway.py"]
+    assert "print_label, called by checkout.py" in reasons["shop/parcel.py"]
+
+
+def test_a_name_brings_its_callers(shop):
+    assert "calls reserve_stock" in {hit.name: hit.why for hit in shop.search("reserve_stock", 3).hits}["Cart.add_item"]
+
+
+def test_this_is_the_code_at_the_location(shop):
+    parts = shop._runtime.parts
+    where = Places(parts.index, parts.index.snapshot)
+    asked = request.Request("a", "Where is this tested?", [], Place("shop/cart.py", 36), [], [])
+    reading = request.choose(asked, where, Searcher(asked.query(where), None, "lookup", parts.settings, True), 2048)
+    assert [item.hit.name or item.hit.path for item in reading.items[:2]] == ["Cart.apply_coupon", "tests/test_cart.py"]
+
+
+@pytest.mark.parametrize("question", [text for text, _ in QUESTIONS], ids=range(len(QUESTIONS)))
+def test_every_reason_is_true(shop, question):
+    def stems(text):
+        return {stem for word in terms.words(text) for stem in terms.stems(word)}
+
+    for hit in shop.search(question, 30).hits:
+        assert hit.why
+        holders = {"name has": hit.name, "path has": hit.path, "mentions": hit.text, "has the words": hit.text}
+        for clause in hit.why.split("; "):
+            if found := re.fullmatch(f"({'|'.join(holders)}) (.*)", clause):
+                assert {terms.stems(word)[-1] for word in terms.words(found[2])} <= stems(holders[found[1]]), hit
+            elif found := re.fullmatch(r"defines (\w+)", clause):
+                assert re.search(rf"(def|class|function) {found[1]}\b|{found[1]} =", hit.text), hit
+            elif found := re.fullmatch(r"calls (\w+)", clause):
+                assert f"{found[1]}(" in hit.text, hit
+
+
+@pytest.mark.parametrize("question", FOREIGN)
+def test_another_subject_is_not_found_and_the_floor_relaxes(shop, question):
+    search, answer = shop.search(question), shop.ask(question)
+    assert (search.found, search.selected, answer.found, answer.chunks) == (False, 0, False, [])
+    assert shop.status().model.state == "unloaded"
+    assert [hit.path for hit in answer.nearest] == [hit.path for hit in search.hits[:3]]
+    assert all(f"({hit.uri}#L{hit.start}" in answer.markdown for hit in answer.nearest)
+
+
+def test_a_request_for_new_code_keeps_its_floor(shop):
+    search = shop.search("Write a function that compiles the shader pipeline for an article")
+    assert search.intent == "implement" and search.selected == min(5, len(search.hits)) > 0
+
+
+@pytest.mark.parametrize(
+    ("question", "intent"),
+    [
+        ("where is the retry limit set?", "lookup"),
+        ("how do I register a blueprint?", "usage"),
+        ("why does this raise a timeout?", "debug"),
+        (PYTHON_TRACEBACK, "debug"),
+        ("add rate limiting to the login route", "implement"),
+        ("how does session signing work?", "explain"),
+        ("follow a request from socket to response", "trace"),
+    ],
+    ids=range(7),
+)
+def test_intent(question, intent):
+    assert intent_of(question) == intent
