@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from fgt_lsp.chunking import chunker
 from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS
+from fgt_lsp.chunking.formats import BY_SUFFIX
 
-FORMATS = ["python", "javascript", "typescript", "tsx", "go", "rust", "markdown", "rst", "text"]
+FORMATS = sorted({*BY_SUFFIX.values(), "text"} - {"notebook"})
 
 
 def chunks(text, file_format):
@@ -162,9 +163,11 @@ PIECES = [
     "é🐙",
 ]
 PIECES += ["func (k K) M() {", "impl A {", "fn h() {", "===", "# T", "```", "x" * 900, "\f", '"""', *["\n"] * 8]
+PIECES += ["<?php ", "end", "private", "#if A", "#else", "#endif", "API_X ", "int m() {", "CREATE FUNCTION s() AS $$", ";"]
+PIECES += ["<script>", "</script>", "<h1>", "- ", "k:", '"k": {', "[t]", "k = 1", *["\n"] * 6]
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@settings(derandomize=True, max_examples=1000, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=120).map("".join), st.sampled_from(FORMATS))
 def test_every_line_is_in_exactly_one_chunk(text, file_format):
     assert_covers(text + "\n" * 60, file_format)

@@ -57,7 +57,7 @@ def test_a_later_part_starts_at_a_statements_comment_and_knows_its_signature(fil
 
 
 def test_a_statement_that_is_too_large_is_cut_inside_and_others_stay_whole():
-    branch = "        if wind > N:\n" + "            climb(wind, height, N)\n" * 20
+    branch = "        if wind > N:\n" + "            climb(wind, height, N)\n" * 9
     text = "def fly():\n    for wind in winds:\n" + repeated(branch, 15)
     assert [line for _, line, _ in parts(text, "python")] == [
         "def fly():",

@@ -4,12 +4,13 @@ import re
 
 from markdown_it import MarkdownIt
 
+from fgt_lsp.chunking.formats import BY_SUFFIX
 from fgt_lsp.index import terms
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.text import IDENTIFIER
 
 _PARSER = MarkdownIt("commonmark", {"html": False})
-_FILE_SUFFIXES = "py|pyi|js|jsx|mjs|cjs|ts|tsx|go|rs|md|rst|txt|toml|json|ya?ml|cfg|ini|html|css|sh|java|cpp|rb|php"
+_FILE_SUFFIXES = "|".join(re.escape(suffix[1:]) for suffix in (*BY_SUFFIX, ".txt", ".cfg", ".ini", ".css"))
 _PATH = re.compile(rf"(?:\./)?([\w.@-]+(?:/[\w.@-]+)+|[\w.-]+\.(?:{_FILE_SUFFIXES}))/?(?::\d+(?:-\d+)?)?")
 
 

@@ -1,30 +1,26 @@
 """From an outline to chunks. Every line that is not blank ends up in exactly one."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from fgt_lsp.chunking import notebook, prose, syntax
+from fgt_lsp.chunking import formats, keys, notebook, pages, prose, sql, syntax
 from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Heads, Outline, Region
-from fgt_lsp.chunking.languages import LANGUAGES
+from fgt_lsp.chunking.formats import format_of
+from fgt_lsp.chunking.languages import BY_NAME
 
 # Stored chunks are keyed by this. Raise it when the same text would give other chunks.
-VERSION = 2
+VERSION = 3
 
-_LANGUAGES = {language.name: language for language in LANGUAGES}
 _HEADINGS = {"markdown": prose.markdown_headings, "rst": prose.rst_headings}
-_FORMATS = {suffix: language.name for language in LANGUAGES for suffix in language.suffixes} | {
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".mdx": "markdown",
-    ".rst": "rst",
-    notebook.SUFFIX: notebook.FORMAT,
-}
+_CLOSERS = re.compile(r"(?:[ \t)\]};,]|end\b|</script>|\?>)*+|\s*(?:\};?\s*/[/*]|(?:#|//) *end(?:if|region)\b).*")
+_OPENERS = re.compile(
+    r"\s*+(?:private|protected|public|do|(?:\w+:|namespace[\w: ]*+|companion object) *\{|#(?:if|el).*|@\w+\(.*\))?"
+    r"|<script[^<>]*>"
+)
 
-
-def format_of(path: str) -> str:
-    """A language's name, "markdown", "rst", "notebook" or "text"."""
-    return _FORMATS.get("." + path.rpartition(".")[2].lower(), "text") if "." in path else "text"
+__all__ = ["VERSION", "chunk_text", "format_of"]
 
 
 def chunk_text(text: str, file_format: str) -> list[Chunk]:
@@ -41,7 +37,7 @@ def chunk_text(text: str, file_format: str) -> list[Chunk]:
     if len(text) <= SMALL_FILE_CHARS and len(lines) <= BLOCK_LINES:
         title = next((each.name for each in regions if each.kind == "section" and each.name), "")
         regions = [Region(0, len(lines), regions[0].kind, title)]
-    pieces = [piece for region in _absorb_closers(regions, lines) for piece in _split(region, lines, offsets)]
+    pieces = [piece for region in _without_scraps(regions, lines) for piece in _split(region, lines, offsets)]
     firsts = [piece.first for piece in pieces]
     defines, uses = _group(outline.defines, firsts), _group(outline.uses, firsts)
     return [
@@ -60,20 +56,38 @@ def _heads_before(piece: Region) -> Heads:
 
 
 def _outline(text: str, lines: list[str], offsets: list[int], file_format: str) -> Outline:
+    if file_format == formats.UNKNOWN:
+        file_format = formats.format_of_script(text)
+    if file_format in keys.READERS:
+        return keys.outline(lines, offsets, file_format)
+    if file_format in pages.FORMATS:
+        return pages.outline(text, lines, offsets, file_format)
+    if file_format == "sql":
+        return sql.outline(text, lines, offsets)
     if file_format in _HEADINGS:
         return prose.sections(lines, _HEADINGS[file_format](lines))
-    parsed = syntax.outline(text, offsets, _LANGUAGES[file_format]) if file_format in _LANGUAGES else None
+    parsed = syntax.outline(text, offsets, BY_NAME[file_format]) if file_format in BY_NAME else None
     return parsed or prose.blocks(lines)
 
 
-def _absorb_closers(regions: list[Region], lines: list[str]) -> list[Region]:
-    """A region of nothing but closing brackets joins the one before it."""
+def _without_scraps(regions: list[Region], lines: list[str]) -> list[Region]:
+    """A region that only closes what is above it, or opens what is below it as `private` does, joins those."""
     kept: list[Region] = []
-    for region in regions:
-        if kept and region.kind != "block" and not "".join(lines[region.first : region.stop]).strip(" \t)]};,"):
-            kept[-1] = kept[-1]._replace(stop=max(region.stop, kept[-1].stop))
-        else:
-            kept.append(region)
+    opened: int | None = None
+    for number, region in enumerate(regions):
+        first, stop = region.first if opened is None else opened, region.stop
+        opened = None
+        if region.kind != "block" and first == region.first:
+            rest = first
+            while kept and rest < stop and _CLOSERS.fullmatch(lines[rest]):
+                rest += 1
+            can_open = region.kind != "section" and number + 1 < len(regions)
+            if rest == stop or (can_open and all(_OPENERS.fullmatch(lines[row]) for row in range(rest, stop))):
+                if rest > first:
+                    kept[-1] = kept[-1]._replace(stop=rest)
+                opened = rest if rest < stop else None
+                continue
+        kept.append(region if first == region.first else region._replace(first=first))
     return kept
 
 

@@ -51,16 +51,16 @@ def sections(lines: list[str], headings: Headings) -> Outline:
         regions.append(Region(first, max(first, row), "section", name))
         first, name = max(first, row), title.strip()[:MAX_TITLE_CHARS]
     regions.append(Region(first, len(lines), "section", name))
-    return Outline(regions, [], list(_code_names(lines)))
+    return Outline(regions, [], list(code_names(lines)))
 
 
 def blocks(lines: list[str]) -> Outline:
     firsts = range(0, len(lines), BLOCK_LINES)
     regions = [Region(first, min(first + BLOCK_LINES, len(lines)), "block", "") for first in firsts]
-    return Outline(regions, [], list(_code_names(lines)))
+    return Outline(regions, [], list(code_names(lines)))
 
 
-def _code_names(lines: list[str]) -> Iterator[tuple[int, str]]:
+def code_names(lines: list[str]) -> Iterator[tuple[int, str]]:
     for row, line in enumerate(lines):
         if _HINT_OF_CODE.search(line):
             yield from ((row, name[:MAX_TITLE_CHARS]) for name in CODE_NAME.findall(line))

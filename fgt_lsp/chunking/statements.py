@@ -1,10 +1,10 @@
-"""Inside one definition: where its head ends, and between which statements it can be cut.
+"""Inside a definition: where its head ends, and between which statements it can be cut.
 
 Grammars agree too little on node types for a list of statements, so both go by the shape of the tree.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -45,11 +45,11 @@ def stop_row(node: Node) -> int:
     return row + 1 if column or row == node.start_point[0] else row
 
 
-def head(node: Node, name_row: int, leads: Leads) -> tuple[int, int]:
-    """The first and last line of the declaration, 1-based."""
-    first = leads.below(node.start_point[0], name_row)
+def head(node: Node, first: int, name_row: int, leads: Leads) -> tuple[int, int]:
+    """The first and last line of the declaration, 1-based. `first` is the row where the definition starts."""
+    first = leads.below(first, name_row)
     last = name_row
-    if body := _body(node):
+    if body := body_of(node):
         opener = body.child(0) if body.child_count else None
         before = opener if opener and opener.type == "{" else body.prev_sibling
         while before and before.is_extra:
@@ -59,7 +59,7 @@ def head(node: Node, name_row: int, leads: Leads) -> tuple[int, int]:
     return first + 1, min(last + 1, first + MAX_HEAD_LINES)
 
 
-def _body(node: Node) -> Node | None:
+def body_of(node: Node) -> Node | None:
     for _ in range(MAX_BODY_DEPTH):
         children = node.named_children
         body = node.child_by_field_name("body") or next((each for each in children if _BODY.search(each.type)), None)
@@ -69,12 +69,12 @@ def _body(node: Node) -> Node | None:
     return None
 
 
-def cuts(function: Node, first: int, leads: Leads, offsets: list[int]) -> Iterator[Cut]:
-    """The starts of the function's statements, and of those inside each one that is too large for a chunk.
+def cuts(body: Node, first: int, leads: Leads, offsets: Sequence[int]) -> Iterator[Cut]:
+    """The starts of the statements of a definition or a file, and of those inside each one that is too large for a chunk.
 
-    `first` is the row of its leading comments, and `offsets` says at which character each row starts.
+    `first` is the row where it starts with its leading comments, and `offsets` says at which character each row starts.
     """
-    waiting = [(_body(function) or function, first, stop_row(function), 0)]
+    waiting = [(body, first, min(stop_row(body), len(offsets) - 1), 0)]
     while waiting:
         node, first, stop, depth = waiting.pop()
         starts = _statements(node, first, leads)

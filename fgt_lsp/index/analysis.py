@@ -19,7 +19,7 @@ from fgt_lsp.index import terms
 from fgt_lsp.index.terms import Field, Reach
 from fgt_lsp.results import Kind
 
-VERSION = 12  # of the layout
+VERSION = 3  # of the layout
 WORD = 4
 HEAD = 2 * WORD
 

@@ -15,17 +15,19 @@ class Role(IntEnum):
 
 
 _TEST = re.compile(
-    r"(^|/)(tests?|testing|__tests__|specs?|testdata|fixtures|e2e)/"
-    r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|[^/]*([._-](tests?|spec)|[a-z0-9]Tests?)\.\w+)$"
+    r"(^|/)(tests?|testing|__tests__|specs?|testdata|fixtures|e2e|unittests?|testFixtures)/"
+    r"|(^|/)(\w*Tests|[^/]*\.\w*Tests?|src/[a-z]\w*Test)/"  # of Swift and PHP, of .NET, and Gradle's source sets
+    r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|[^/]*([._-](tests?|spec|unittest)|[a-z0-9]Tests?)\.\w+)$"
+    r"|[A-Z]Tests?\.(java|kt|cs|swift|php|cpp)$|[a-z0-9]IT\.(java|kt)$|\.bats$"
 )
 _EXAMPLE = re.compile(r"(^|/)(examples?|samples?|demos?|bench(es|marks?)?)/", re.IGNORECASE)
 _DOCS = re.compile(
     r"^(docs?|documentation)/|\.(txt|adoc|org|tex|texi)$|(^|/)(readme|changes|changelog|license|authors|pkg-info)$",
     re.IGNORECASE,
 )
+_DATA_FORMATS = ("json", "yaml", "toml", "html")
 _OTHER = re.compile(
-    r"\.(json[lc5]?|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|svg|pot?|html?|css|log|snap|in|properties)$"
-    r"|(^|/)\.[^/]*$",
+    r"\.(jsonl|ini|cfg|conf|xml|csv|tsv|svg|pot?|css|log|snap|in|properties)$|(^|/)\.[^/]*$",
     re.IGNORECASE,
 )
 
@@ -37,4 +39,5 @@ def role_of(path: str, file_format: str) -> Role:
         return Role.DOCS
     if _EXAMPLE.search(path):
         return Role.EXAMPLE
-    return Role.OTHER if file_format == "text" and _OTHER.search(path) else Role.SOURCE
+    is_data = file_format in _DATA_FORMATS or (file_format == "text" and _OTHER.search(path))
+    return Role.OTHER if is_data else Role.SOURCE

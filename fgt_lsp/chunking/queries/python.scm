@@ -6,4 +6,4 @@
 (type_alias_statement left: (type (identifier) @define))
 
 (identifier) @use
-(comment) @lead
+[(comment) (decorator)] @lead

@@ -1,0 +1,94 @@
+"""The outline of HTML, Vue and Svelte files: scripts as code, and the markup around them in sections."""
+
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fgt_lsp.chunking import prose, syntax
+from fgt_lsp.chunking.chunk import Cut, Outline, Region
+from fgt_lsp.chunking.languages import BY_NAME
+
+FORMATS = ("html", "vue", "svelte")
+
+# A script or style that is not closed runs to the end, as in a browser, which also keeps the search linear.
+_ELEMENT = re.compile(
+    r"""<!--.*?(?:-->|\Z)
+    | <(?P<raw>script|style)(?P<attributes>\s(?:"[^"]{0,500}+"|[^<>])*+)?>(?P<content>.*?)(?:</(?P=raw)\s*>|\Z)
+    | <h[1-6](?:\s[^<>]*+)?>(?P<title>(?:[^<]++|<(?!/?h[1-6]|script|!--))*+)
+    | ^<(?P<template>template)\b""",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+_DIALECT = re.compile(r"""(?<![\w-])(?:lang|type)\s*=\s*["']?(?:\w+/)?([\w+-]+)""", re.IGNORECASE)
+_LANGUAGES = dict.fromkeys(("js", "jsx", "javascript", "module", "babel"), "javascript") | {
+    "ts": "typescript",
+    "typescript": "typescript",
+    "tsx": "tsx",
+}
+_STARTS_ELEMENT = re.compile(r"([ \t]*+)(?:<[a-zA-Z!]|\{#|\{% (?!end))")
+_NO_WORDS = re.compile(r"<[^<>]*+>|\{%[^{}]*+\}|¶")
+
+
+class _Script(NamedTuple):
+    """`outline` counts its rows from `first`."""
+
+    first: int
+    stop: int
+    outline: Outline
+
+
+def outline(text: str, lines: list[str], offsets: Sequence[int], file_format: str) -> Outline:
+    is_component = file_format != "html"
+    regions: list[Region] = []
+    defines: list[tuple[int, str]] = []
+    uses: list[tuple[int, str]] = []
+    markup = lines.copy()
+    cuts = [Cut(row, len(tag[1])) for row, line in enumerate(lines) if (tag := _STARTS_ELEMENT.match(line))]
+    first, name = 0, ""
+    for element in _ELEMENT.finditer(text):
+        row = bisect_right(offsets, element.start()) - 1
+        if row < first:
+            continue
+        if script := _script(element, row, offsets, is_component):
+            regions += [Region(first, row, "section", name, cuts=cuts), *_moved(script)]
+            defines += [(row + inner, each) for inner, each in script.outline.defines]
+            uses += [(row + inner, each) for inner, each in script.outline.uses]
+            markup[row : script.stop] = [""] * (script.stop - row)
+            first, name = script.stop, "" if is_component else name
+        elif title := _title(element, is_component):
+            regions.append(Region(first, row, "section", name, cuts=cuts))
+            first, name = row, title
+    regions.append(Region(first, len(lines), "section", name, cuts=cuts))
+    return Outline([each for each in regions if each.stop > each.first], defines, [*uses, *prose.code_names(markup)])
+
+
+def _title(element: re.Match[str], is_component: bool) -> str:
+    if is_component:
+        block = (element["template"] or element["raw"] or "").lower()
+        return "" if block == "script" else block
+    return " ".join(html.unescape(_NO_WORDS.sub("", element["title"] or "")).split())[: prose.MAX_TITLE_CHARS]
+
+
+def _script(element: re.Match[str], first: int, offsets: Sequence[int], is_component: bool) -> _Script | None:
+    """In a page, a script that has no functions stays in its section."""
+    if (element["raw"] or "").lower() != "script" or not element["content"].strip():
+        return None
+    attributes = element["attributes"] or ""
+    dialect = _DIALECT.search(attributes)
+    language = _LANGUAGES.get(dialect[1].lower() if dialect else "js")
+    if language is None:
+        return None
+    code = "\n" * attributes.count("\n") + element["content"]
+    stop = first + code.count("\n") + 1
+    found = syntax.outline(code, offsets[first : stop + 1], BY_NAME[language])
+    return _Script(first, stop, found) if found and (is_component or len(found.regions) > 1) else None
+
+
+def _moved(script: _Script) -> Iterator[Region]:
+    rows = script.first
+    for region in script.outline.regions:
+        heads = tuple((first + rows, last + rows) for first, last in region.heads)
+        low, high = (bisect_right(region.cuts, row, key=lambda cut: cut.row) for row in (region.first, region.stop))
+        cuts = [cut._replace(row=cut.row + rows) for cut in region.cuts[low:high]]
+        yield Region(region.first + rows, region.stop + rows, region.kind, region.name, heads, cuts)
