@@ -17,7 +17,7 @@ LINES = 600
 BLOCK_LINES = 25  # about a chunk
 MIN_BLOCKS = 100
 MIN_PACKAGES = 4  # a word that fewer have is one of their subjects
-_DATA = ("text", "json", "yaml", "toml", "html", "notebook")
+_DATA = ("text", "json", "yaml", "toml", "html", "notebook", "")
 _stems = cache(terms.stems)
 
 

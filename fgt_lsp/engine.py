@@ -115,9 +115,8 @@ class Engine:
         where = Places(parts.index, snapshot)
         searcher = _searcher(parts, question, request.query(where), cancel)
         searcher = replace(searcher, is_on_topic=searcher.is_on_topic or force or not request.stands_alone)
-        reading = answering.choose(
-            request, where, searcher, _budget(parts)
-        )  # a wrong place fails before the model loads
+        # Before the model loads, so that a wrong place fails at once.
+        reading = answering.choose(request, where, searcher, _budget(parts))
         found = reading.found
         if not (found or force or (searcher.is_on_topic and snapshot.chunk_count)):
             answer = answering.refusal(request, reading, snapshot, complete, parts.model.status.name)

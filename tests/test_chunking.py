@@ -163,8 +163,19 @@ PIECES = [
     "é🐙",
 ]
 PIECES += ["func (k K) M() {", "impl A {", "fn h() {", "===", "# T", "```", "x" * 900, "\f", '"""', *["\n"] * 8]
-PIECES += ["<?php ", "end", "private", "#if A", "#else", "#endif", "API_X ", "int m() {", "CREATE FUNCTION s() AS $$", ";"]
-PIECES += ["<script>", "</script>", "<h1>", "- ", "k:", '"k": {', "[t]", "k = 1", *["\n"] * 6]
+PIECES += ["<?php ", "end", "private", "#if A", "#else", "#endif", "API_X ", "int m() {", ";"]
+PIECES += [
+    "CREATE FUNCTION s() AS $$",
+    "<script>",
+    "</script>",
+    "<h1>",
+    "- ",
+    "k:",
+    '"k": {',
+    "[t]",
+    "k = 1",
+    *["\n"] * 6,
+]
 
 
 @settings(derandomize=True, max_examples=1000, deadline=None, database=None)

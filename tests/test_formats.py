@@ -141,7 +141,11 @@ def test_svelte():
 
 
 def test_a_long_function_in_a_component_knows_its_signature():
-    text = "<p/>\n<script>\nfunction fly(a) {\n" + repeated("  climb(\n    N,\n    wind_from_the_west);\n") + "}\n</script>"
+    text = (
+        "<p/>\n<script>\nfunction fly(a) {\n"
+        + repeated("  climb(\n    N,\n    wind_from_the_west);\n")
+        + "}\n</script>"
+    )
     _, _, *later = parts(text, "svelte")
     assert later and all(part == ("fly", "climb(", ["function fly(a) {"]) for part in later)
 

@@ -73,7 +73,9 @@ def test_other_functions_keep_their_names_and_lines_at_every_keystroke(language,
 
 
 def test_a_line_that_the_parser_does_not_see_still_has_its_references():
-    [fly] = (each for each in chunks(TEXTS["go"].replace('climb(wind, "up")', 'climb_up("'), "go") if "fly" in each.name)
+    [fly] = (
+        each for each in chunks(TEXTS["go"].replace('climb(wind, "up")', 'climb_up("'), "go") if "fly" in each.name
+    )
     assert (fly.start, fly.end, fly.defines) == (3, 5, ("fly",)) and "climb_up" in fly.uses
 
 

@@ -18,7 +18,7 @@ _TYPE = r"[\w:]++(?:<[^;(){}\n]{0,200}>)?"
 _DECORATIONS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        rf"(\b(?:class|struct) +){_MACRO}(?:{_ARGUMENTS})?(?= +(?!final\b)\w++\s*+(?:final\b|[:{{<]))",  # class API Kite
+        rf"(\b(?:class|struct) +){_MACRO}(?:{_ARGUMENTS})?(?= +(?!final\b)\w++\s*+(?:final\b|[:{{<]))",  # class API A
         rf"(^[ \t]*+(?:(?:static|inline|extern|friend|explicit) +)*+)"  # API int fly(
         rf"(?:{_MACRO} +(?={_KEYWORD}|(?:const +)?{_TYPE}[ *&]++[\w:~]++ ?\()){{1,4}}",
         rf"(^[ \t]*+(?:[\w:]++[ *&]++){{0,3}}?(?!(?:static|inline|extern|const|return|else|new)\b)[\w:]++[ *&]++)"

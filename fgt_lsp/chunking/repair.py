@@ -83,7 +83,9 @@ class _Search:
             for gap in sorted(gaps, key=lambda gap: (gap.block.last - gap.block.first, len(gap.rows))):
                 other = self._without(best, [gap])
                 gain = _damage(best, gap.rows) - _damage(other, gap.rows) - len(gap.rows)
-                if not _has_fault(other.tree.root_node) and (gain + best.overrun >= 0 or len(gap.rows) <= SMALL_GAP_ROWS):
+                if not _has_fault(other.tree.root_node) and (
+                    gain + best.overrun >= 0 or len(gap.rows) <= SMALL_GAP_ROWS
+                ):
                     yield other
                     return
                 if gain < 0:
@@ -141,7 +143,9 @@ class _Search:
     def _can_lose_first_row(self, block: Block) -> bool:
         """Not if that leaves a bracket without its partner, or gives a body to the function above."""
         line = self._lines[block.first]
-        return not line.lstrip().startswith((b"def ", b"async def ")) and (self._is_open(block) or not layout.is_open(line))
+        return not line.lstrip().startswith((b"def ", b"async def ")) and (
+            self._is_open(block) or not layout.is_open(line)
+        )
 
     def _is_open(self, block: Block) -> bool:
         return layout.is_open(self._source[block.start : block.end])
@@ -208,7 +212,13 @@ def _agrees(node: Node, block: Block) -> bool:
     if node.start_point[0] >= block.first and node.parent:
         return _last_row(node) <= block.last
     first, last = node.first_child_for_byte(block.start), node.first_child_for_byte(block.end - 1)
-    if not (first and last) or first.is_error or last.type in ("end", "}") or _is_stray(last) or _closes_early(first, block):
+    if (
+        not (first and last)
+        or first.is_error
+        or last.type in ("end", "}")
+        or _is_stray(last)
+        or _closes_early(first, block)
+    ):
         return False
     return first.start_point[0] >= block.first and _last_row(last) <= block.last
 

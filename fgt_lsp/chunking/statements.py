@@ -70,7 +70,7 @@ def body_of(node: Node) -> Node | None:
 
 
 def cuts(body: Node, first: int, leads: Leads, offsets: Sequence[int]) -> Iterator[Cut]:
-    """The starts of the statements of a definition or a file, and of those inside each one that is too large for a chunk.
+    """The starts of the statements of a definition or a file, and of those inside any too large for a chunk.
 
     `first` is the row where it starts with its leading comments, and `offsets` says at which character each row starts.
     """
