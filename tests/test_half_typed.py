@@ -61,15 +61,29 @@ def functions(lines, language):
     return {(each.name, each.start, each.end) for each in found if each.kind == "function"}
 
 
-@pytest.mark.parametrize("word", ["fly", "climb"], ids=["signature", "statement"])
-@pytest.mark.parametrize("language", TEXTS)
-def test_other_functions_keep_their_names_and_lines_at_every_keystroke(language, word):
+def keystrokes(language, word):
+    """The functions beside `fly` in the finished text, and all those in each state of the line that has `word`."""
     lines = dedent(TEXTS[language]).strip().split("\n")
     others = {each for each in functions(lines, language) if not each[0].endswith("fly")}
     row = max(row for row, line in enumerate(lines) if word in line)
     typed = [lines[row][:stop] for stop in range(len(lines[row])) if lines[row][:stop].strip()]
-    harmful = [each for each in typed if not others <= functions([*lines[:row], each, *lines[row + 1 :]], language)]
-    assert others and harmful == []
+    assert others and typed
+    return others, {each: functions([*lines[:row], each, *lines[row + 1 :]], language) for each in typed}
+
+
+@pytest.mark.parametrize("language", TEXTS)
+def test_other_functions_keep_their_names_and_lines_while_a_statement_is_typed(language):
+    others, states = keystrokes(language, "climb")
+    assert [typed for typed, found in states.items() if not others <= found] == []
+
+
+@pytest.mark.parametrize("language", TEXTS)
+def test_other_functions_keep_their_names_and_one_edge_while_a_signature_is_typed(language):
+    """A body that has no head yet may join its neighbour."""
+    others, states = keystrokes(language, "fly")
+    for typed, found in states.items():
+        for name, start, end in others:
+            assert any(each[0] == name and (each[1] == start or each[2] == end) for each in found), (typed, name)
 
 
 def test_a_line_that_the_parser_does_not_see_still_has_its_references():

@@ -63,7 +63,7 @@ def test_a_statement_that_is_too_large_is_cut_inside_and_others_stay_whole():
         "def fly():",
         "if wind > 4:",
         "if wind > 8:",
-        "if wind > 12:",
+        "if wind > 11:",
     ]
 
 

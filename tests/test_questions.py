@@ -119,7 +119,7 @@ def test_another_subject_is_not_found_and_the_floor_relaxes(shop, question):
 
 def test_a_request_for_new_code_keeps_its_floor(shop):
     search = shop.search("Write a function that compiles the shader pipeline for an article")
-    assert search.intent == "implement" and search.selected == min(5, len(search.hits)) > 0
+    assert search.intent == "implement" and search.selected >= 5
 
 
 @pytest.mark.parametrize(

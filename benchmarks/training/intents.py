@@ -19,7 +19,7 @@ from fgt_lsp.ranking.intent import INTENTS
 from fgt_lsp.settings import Settings
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-FREEDOM = 10
+FREEDOM = 2
 THRESHOLDS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
 BUDGET_TOKENS = 8192  # a GPU's. Under a CPU's, the budget mostly selects before the threshold does
 TOKENS_PER_ANSWER = 20_000  # the price of reading: finding all that is needed is worth so many tokens

@@ -21,6 +21,8 @@ SEEDS = 8
 FAINT = 0.02  # a match that is so much less likely than the best supports nothing
 NEW_WORTH = 0.02  # a link that is worth less brings in no new candidate
 FEW_USERS = 30  # so many become candidates for using a seed alone
+# Up to so many words look for a place, and from so many on for an explanation. Some signals weigh differently then.
+BRIEF_WORDS = (12, 18)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Evi
         "file": np.sqrt(file_mass[snapshot.files[rows]] / max(file_mass.max(), 1e-9)),
         "size": np.log((snapshot.chars[rows] + 100) / 100) / 3,
     }
+    brevity = np.interp(len(matches.query.text.split()), BRIEF_WORDS, (1, 0))
+    signals |= {f"brief_{name}": brevity * signals[name] for name in ("keyword", "used", "size")}
     signals = {name: values.astype(np.float32, copy=False) for name, values in signals.items()}
     return Evidence(rows, signals, np.concatenate([matches.cosines, cosines])[order], seeds, used, using)
 

@@ -7,6 +7,7 @@ import numpy as np
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.index.terms import Field
+from fgt_lsp.index.ties import Tie
 from fgt_lsp.ranking.query import Term
 
 # BM25: how soon repeats of a term stop counting, and how much a chunk's length counts against it.
@@ -39,6 +40,10 @@ class Words:
         self.frequencies = np.array([np.bincount(each[0], minlength=len(stems)) for each in self._postings])
         self._rarity = rarity(snapshot, self.frequencies[0])
         self.weights = self._rarity * np.array([term.weight for term in stems.values()], np.float32)
+        in_path, path_rows, _ = self._postings[3]
+        files = np.bincount(in_path, snapshot.ties[path_rows, Tie.NUMBER] == 0, len(stems))
+        # How well each stem singles a file out: `xhr` does, and not `adapter`, which its whole folder has.
+        self._singling = self.weights / max(self.weights.max(initial=0), 1e-9) / np.sqrt(files.clip(1))
         counts /= 1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[rows]
         strength = np.bincount(rows, self.weights[numbers] * counts / (counts + SATURATION), snapshot.size)
         for (numbers, rows, _), share in zip(self._postings[1:], (0.5, 0.4, 0.3), strict=True):
@@ -66,12 +71,14 @@ class Words:
         repeats = table[0, own] + NAME_REPEATS * ((name > 0) | (owner > 0)) + PATH_REPEATS * (path > 0)
         repeats += PARENT_REPEATS * present[parent] * (parents != rows)[:, None] + TOP_REPEATS * present[top]
         held = (repeats / (repeats + SATURATION)).astype(np.float32)
+        in_module = (path > 0) & np.isfinite(path)
         signals = {
             "keyword": _summed(held, self.weights),
             "name": _covered(name) * _summed(name > 0, self._rarity),
             "owner": _covered(owner) * _summed(owner > 0, self._rarity),
             "path": _summed(path > 0, self._rarity),
             "module": _covered(path) ** 2,
+            "rare_module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
         }
         return signals, held
 

@@ -21,11 +21,15 @@ _WITHOUT_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n\n{% 
 
 @dataclass(frozen=True)
 class Prompt:
-    """`relevance` has one entry per token. Tokens from `question_start` on attend with the focus bias."""
+    """`relevance` has one entry per token. Tokens from `question_start` on attend with the focus bias.
+
+    `excerpts` has the tokens of each part that was given a relevance.
+    """
 
     ids: list[int]
     relevance: list[float]
     question_start: int
+    excerpts: tuple[range, ...] = ()
 
 
 class Chat:
@@ -50,6 +54,7 @@ class Chat:
         ids: list[int] = []
         relevance: list[float] = []
         question_start = 0
+        excerpts: dict[int, range] = {}
         for number, piece in enumerate(self._marker.split(self._render(messages))):
             if number % 2:
                 ids.append(self._markers[piece])
@@ -63,9 +68,12 @@ class Chat:
                 part = parts[min(len(parts) - 1, bisect_right(ends, max(first, stop - 1)))]
                 if part.get("question") and not question_start:
                     question_start = len(ids)
+                if "relevance" in part:
+                    excerpts[id(part)] = range(excerpts.get(id(part), [len(ids)])[0], len(ids) + 1)
                 ids.append(token)
                 relevance.append(part.get("relevance", 0.0))
-        return Prompt(ids, relevance, question_start)
+        spans = tuple(excerpts.get(id(part), range(0)) for part in slots if "relevance" in part)
+        return Prompt(ids, relevance, question_start, spans)
 
     def stream(self) -> Callable[[int], str]:
         """A function from each next token to the text that it completes, which is empty inside a character."""

@@ -17,6 +17,9 @@ from fgt_lsp.models.worker.linear import Linear, MakeLinear
 ARCHITECTURES = ("llama", "mistral", "qwen2", "qwen3")
 FOCUS_SHARE = 10 / 28  # of the layers, counted from the last
 
+# Gets a layer's number, its queries [key heads, group, new tokens, head size] and all its keys.
+Watch = Callable[[int, Tensor, Tensor], None]
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -114,6 +117,7 @@ class Decoder:
         bias: Tensor | None = None,
         depth: int | None = None,
         check: Callable[[], None] = lambda: None,
+        watch: Watch | None = None,
     ) -> Tensor:
         """The states [tokens, hidden size] of `ids` after `depth` layers. They follow the tokens in `cache`.
 
@@ -138,6 +142,8 @@ class Decoder:
             keys[:, start:stop], values[:, start:stop] = turned[self._heads :], value.transpose(0, 1)
             tilt = bias[:stop].to(keys.device) if bias is not None and number >= self.first_focus_layer else None
             query = turned[: self._heads].unflatten(0, (self._key_heads, -1))
+            if watch:
+                watch(number, query, keys[:, :stop])
             read = attend(query, keys[:, :stop], values[:, :stop], tilt)
             x = x + layer.output(read.permute(2, 0, 1, 3).reshape(len(ids), -1))
             gate, up = layer.gate_up(self._normed(x, layer.mlp_norm)).chunk(2, dim=-1)

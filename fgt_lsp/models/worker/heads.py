@@ -1,0 +1,66 @@
+"""The few attention heads that look at the excerpt which answers the question, and what they see.
+
+Any model is calibrated in the same way: it reads some small functions, and is asked for each in other words.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.models.worker.chat import Chat, Prompt
+from fgt_lsp.models.worker.decoder import Cache, Decoder
+
+HEADS = 16
+
+QUIZ = {
+    "Where is a failed request tried again?": "def send(job):\n    for attempt in range(3):\n        if job.run().ok:\n"
+    "            return\n        sleep(2**attempt)",
+    "How are passwords protected?": "def store(user, secret):\n    salt = urandom(16)\n"
+    "    user.digest = scrypt(secret, salt=salt)",
+    "What removes old entries from the cache?": "function prune(memo, now) {\n  for (const [key, item] of memo)\n"
+    "    if (item.expires < now) memo.delete(key);\n}",
+    "How is the price with tax worked out?": "func Gross(net float64) float64 {\n\treturn net * (1 + vatRate)\n}",
+    "Which code reads the settings file?": 'def options():\n    with open("app.toml", "rb") as handle:\n'
+    "        return tomllib.load(handle)",
+    "How is a picture made smaller?": "fn thumbnail(image: &Image) -> Image {\n"
+    "    image.resize(image.width() / 4, image.height() / 4)\n}",
+    "Where does the server start to accept connections?": "void serve(int port) {\n"
+    "    ServerSocket socket = new ServerSocket(port);\n    while (true) handle(socket.accept());\n}",
+    "How are the players ordered by their points?": "def leaderboard(members):\n"
+    "    return sorted(members, key=lambda each: -each.score)",
+}
+
+
+def shares(decoder: Decoder, prompt: Prompt, cache: Cache, check: Callable[[], None] = lambda: None) -> Tensor:
+    """[head, excerpt]: the attention that the question's tokens give to each, for the heads of all layers in a row.
+
+    `cache` holds the tokens before the question, and is left so.
+    """
+    rows: list[Tensor] = []
+
+    def watch(_: int, query: Tensor, keys: Tensor) -> None:
+        count, total = query.shape[2], keys.shape[1]
+        logits = query.float() @ keys.float().transpose(1, 2)[:, None] * query.shape[3] ** -0.5
+        future = logits.new_full((count, total), -torch.inf).triu_(total - count + 1)
+        rows.append((logits + future).softmax(dim=-1).mean(dim=2).flatten(0, 1).cpu())
+
+    decoder.forward(prompt.ids[prompt.question_start :], cache, check=check, watch=watch)
+    cache.length = prompt.question_start
+    by_token = torch.cat(rows)
+    return torch.stack([by_token[:, each.start : each.stop].sum(dim=1) for each in prompt.excerpts], dim=1)
+
+
+def calibrate(decoder: Decoder, chat: Chat, check: Callable[[], None] = lambda: None) -> list[int]:
+    """The best heads, numbered as in `shares`. A head that always looks at the same place earns nothing."""
+    excerpts = [Part(text=f"```\n{code}\n```\n\n", relevance=1) for code in QUIZ.values()]
+    prompts = [
+        chat.encode([Message(role="user", parts=[*excerpts, Part(text=f"Question: {question}", question=True)])])
+        for question in QUIZ
+    ]
+    cache = decoder.new_cache(max(len(each.ids) for each in prompts))
+    decoder.forward(prompts[0].ids[: prompts[0].question_start], cache, check=check)
+    seen = torch.stack([shares(decoder, each, cache, check) for each in prompts], dim=1)  # [head, question, excerpt]
+    merit = seen.diagonal(dim1=1, dim2=2).mean(dim=1) - seen.mean(dim=(1, 2))
+    return merit.argsort(descending=True, stable=True)[:HEADS].tolist()

@@ -1,0 +1,43 @@
+"""Finding the heads that know where the answer is."""
+
+import pytest
+import torch
+
+from benchmarks import random_model
+from fgt_lsp.models.worker import heads, loading
+from fgt_lsp.models.worker.chat import Prompt
+
+CODE = {
+    "Where is the mail sent?": "def notify(user):\n    smtp.sendmail(SENDER, user.address, body)",
+    "What computes the area of a circle?": "def disc(radius):\n    return math.pi * radius**2",
+    "Where are rows deleted from the database?": 'def purge(db):\n    db.execute("DELETE FROM visits")',
+    "How is a file compressed?": "def pack(path):\n    return gzip.compress(path.read_bytes())",
+}
+
+
+def read(decoder, prompt):
+    cache = decoder.new_cache(len(prompt.ids))
+    decoder.forward(prompt.ids[: prompt.question_start], cache)
+    return heads.shares(decoder, prompt, cache)
+
+
+@torch.inference_mode()
+def test_shares_are_the_attention_that_transformers_reports(device):
+    stock = random_model.make("tiny", num_hidden_layers=2).to(device)
+    stock.set_attn_implementation("eager")
+    prompt = Prompt(list(range(40)), [0.0] * 40, 30, (range(3, 12), range(12, 30)))
+    weights = torch.cat(stock(torch.tensor([prompt.ids], device=device), output_attentions=True).attentions, dim=1)[0]
+    expected = torch.stack([weights[:, 30:, each].sum(2).mean(1) for each in prompt.excerpts], dim=1)
+    torch.testing.assert_close(read(loading.build(stock, "float32"), prompt), expected.cpu(), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.real_model
+@torch.inference_mode()
+def test_calibrated_heads_find_code_that_the_calibration_never_showed(model_folder):
+    model = loading.load(model_folder, "cpu", "float32")
+    chosen, seen = heads.calibrate(model.decoder, model.chat), []
+    for question in CODE:
+        parts = [{"text": f"{code}\n\n", "relevance": 1} for code in CODE.values()]
+        prompt = model.chat.encode([{"role": "user", "parts": [*parts, {"text": question, "question": True}]}])
+        seen.append(read(model.decoder, prompt)[chosen].sum(0))
+    assert torch.stack(seen).argmax(dim=1).tolist() == [0, 1, 2, 3]
