@@ -26,13 +26,20 @@ Examples = Mapping[str, Sequence[Example]]  # by project
 Rankings = dict[str, list[tuple[Example, Rows, Floats]]]
 
 
-def _fit(examples: Examples, off: Collection[str], but: str = "") -> default.Model:
+def _fit(examples: Examples, off: Collection[str], but: str) -> default.Model:
     return ranker.fit([each for name, own in examples.items() if name not in (but, OWN) for each in own], off)
 
 
-def held_out(examples: Examples, off: Collection[str]) -> Rankings:
-    models = {project: _fit(examples, off, project) for project in examples}
-    return {name: [(each, *each.ranking(models[name])) for each in own] for name, own in examples.items()}
+def held_out(examples: Examples, models: Mapping[str, default.Model], off: str = "") -> Rankings:
+    """`models` has, for each project, the one that was trained without it. The signal `off` gets no weight."""
+    rankings = {}
+    for project, own in examples.items():
+        model = {
+            stage: {name: weight * (name not in (off, f"brief_{off}")) for name, weight in weights.items()}
+            for stage, weights in models[project].items()
+        }
+        rankings[project] = [(each, *each.ranking(model)) for each in own]
+    return rankings
 
 
 def report_ranking(title: str, rankings: Rankings) -> None:
@@ -111,7 +118,7 @@ def train_presence(
 
 def main() -> None:
     parser = questions.parser(__doc__)
-    parser.add_argument("--ablate", action="store_true", help="also train and score with each signal switched off")
+    parser.add_argument("--ablate", action="store_true", help="also score with each signal switched off")
     parser.add_argument("--write", action="store_true", help="train on all projects, and replace the shipped weights")
     arguments = parser.parse_args()
     asked = questions.read_projects(arguments)
@@ -126,10 +133,11 @@ def main() -> None:
             name: [Example(each, own, own.matches(each.text, model)) for each in asked[name] + more.get(name, [])]
             for name, own in workspaces.items()
         }
-        models[model], rankings[model] = _fit(examples, OFF[model]), held_out(examples, OFF[model])
+        apart = {project: _fit(examples, OFF[model], project) for project in examples}
+        models[model], rankings[model] = apart[OWN], held_out(examples, apart)
         report_ranking(model, rankings[model])
         for signal in list(models[model]["support"])[1:] if arguments.ablate and not OFF[model] else ():
-            report_ranking(f"without {signal}", held_out(examples, [signal]))
+            report_ranking(f"without {signal}", held_out(examples, apart, signal))
     report_calibration(rankings["with_vector"])
     classifier = train_intent(asked[OWN])
     thresholds = train_thresholds(rankings["with_vector"], classifier)

@@ -134,6 +134,15 @@ def test_force_answers_what_was_not_found(engine_with):
     assert not answer.found and answer.stats.new_tokens > 0
 
 
+@pytest.mark.parametrize(
+    ("question", "location"),
+    [("kubernetes ingress", Place("bakery/oven.py", 6)), ("Write a kubernetes ingress controller", None)],
+    ids=["a location", "new code"],
+)
+def test_never_refused(engine_with, question, location):
+    assert engine_with().ask(question, location=location).stats.new_tokens > 0
+
+
 def test_without_force_no_model_is_loaded(bakery, root, engine_for, tmp_path):
     (tmp_path / "empty").mkdir()
     for folder, words in ((bakery, "Nothing in this workspace"), (tmp_path / "empty", "is empty")):

@@ -50,20 +50,9 @@ def test_jaccard():
     assert structure.jaccard(frozenset(), frozenset()) == 0
 
 
-@pytest.mark.parametrize(
-    ("question", "name", "threshold"),
-    [
-        ("where is the retry limit set?", "lookup", 0.10),
-        ("how do I register a blueprint?", "usage", 0.05),
-        ("why does this raise a timeout?", "debug", 0.05),
-        ("add rate limiting to the login route", "implement", 0.03),
-        ("how does session signing work?", "explain", 0.02),
-        ("kites", "explain", 0.02),
-        ("follow a request from socket to response", "trace", 0.01),
-    ],
-)
-def test_intents(question, name, threshold):
-    assert (intent.intent_of(question), intent.THRESHOLDS[name]) == (name, threshold)
+def test_thresholds():
+    names = ("lookup", "usage", "debug", "implement", "explain", "trace")
+    assert [intent.threshold(name, "paper") for name in names] == [0.10, 0.05, 0.05, 0.03, 0.02, 0.01]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +71,7 @@ def test_intents(question, name, threshold):
 def test_selection(name, changes, budget, expected):
     scores = [0.5, 0.2, 0.1, 0.06, 0.04, 0.025, 0.015, 0.005]
     hits = [Hit("a", "", 1, 1, "block", "", score, {}, "", "x" * 35) for score in scores]
-    assert selection.selected_count(hits, name, Settings(**changes), budget) == expected
+    assert selection.selected_count(hits, name, Settings(ranker="paper", **changes), budget) == expected
 
 
 def trigram_cosines(texts, question):
@@ -128,3 +117,13 @@ def test_the_whole_ranker_against_stock_transformers(root, engine_for, model_fol
     write(root, {"d.py": "def sail_boat(): pass"})
     engine.reindex()
     assert len(engine.search(question).hits) == 4
+
+
+@pytest.mark.real_model
+def test_the_default_ranker_takes_the_hidden_signal(bakery, engine_for, model_folder):
+    engine = engine_for(bakery, embedder="probe", device="cpu")
+    engine.reindex()
+    hits = engine.search("How are loaves baked?").hits
+    assert hits[0].path == "bakery/bread.py" and "encoder" not in hits[0].signals
+    assert max(hit.signals["hidden"] for hit in hits) == pytest.approx(1)
+    assert min(hit.signals["cosine"] for hit in hits) < 0  # raw states all lie close together

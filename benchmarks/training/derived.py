@@ -104,8 +104,10 @@ def _tracebacks(workspace: Workspace, definitions: list[_Definition], chance: ra
     for callee in definitions:
         if caller := next((each for each in callee.users[Role.SOURCE] if each in names), None):
             frames = [("/opt/vendor/runner/utils" + callee.place.path[callee.place.path.rfind(".") :], 40, "launch")]
+            is_named = chance.random() < 0.5  # a callback or a wrapper has no name that the code defines
             frames += [
-                (f"/srv/app/{each.path}", chance.randint(*each[1:]), names[each]) for each in (caller, callee.place)
+                (f"/srv/app/{each.path}", chance.randint(*each[1:]), names[each] if is_named else "<anonymous>")
+                for each in (caller, callee.place)
             ]
             if callee.place.path.endswith(".py"):
                 lines = [f'  File "{path}", line {line}, in {name}' for path, line, name in frames]

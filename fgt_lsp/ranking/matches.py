@@ -60,7 +60,6 @@ class Matches:
             "named_file": in_file * (1 + 1 / (1 + rows - tops)) / 2,
             "encoder": self.meaning.nearness(rows, cosines),
             "test": is_test & ~is_wanted & (in_file == 0),
-            "named_test": is_test & ~is_wanted & query.names_a_test,
             "docs": is_docs & ~is_wanted & (in_file == 0),
             "aside": (roles != Role.SOURCE) & ~(is_test | is_docs) & (in_file == 0),
             "wanted": is_wanted * np.sqrt(signals["keyword"]),

@@ -38,9 +38,6 @@ _ASKS_FOR = {
 }
 _ERROR_CLASS = re.compile(r"^[ \t]*+(?:E +|Uncaught )?((?:\w+\.){0,9}[A-Z]\w+|error|panic): (?=\S)", re.MULTILINE)
 _ABOUT_A_NAME = ("defined", "implemented", "function", "class", "method", "work", "explain")
-_NAMES_A_TEST = re.compile(
-    r"\btest (function|method|class|case|helper|that|suite|module|fixture)|\btest_\w|\bTest[A-Z]"
-)
 _WHOLE_PROJECT = re.compile(
     r"\b(this|the) (project|repo(sitory)?|code ?base|workspace|library|package|program|app(lication)?)\b"
     r"|^\W*(overview|summary)\W*$|\b(get|getting) started\b|\bwhere (do|should) i (start|begin)\b",
@@ -82,7 +79,6 @@ class Query:
     whole: str
     frames: tuple[frames.Frame, ...]
     wanted: Role | None
-    names_a_test: bool
     is_overview: bool
     is_foreign: bool
 
@@ -124,7 +120,6 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
         terms.folded(" ".join(plain)) if len(plain) <= MAX_NAME_WORDS and not (wanted or context) else "",
         found,
         wanted,
-        bool(_NAMES_A_TEST.search(text)),
         is_overview,
         is_foreign,
     )

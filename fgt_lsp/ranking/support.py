@@ -60,10 +60,8 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Evi
     seeds, weights = np.array(list(by_row), np.intp), np.array(list(by_row.values()), np.float32)
     shares = weights / max(float(weights.sum()), 1e-9)
     used, using = _edges(snapshot, seeds, weights, shares, matches.rows)
-    parents, (firsts, stops) = snapshot.parents(seeds), snapshot.file_rows(seeds)
-    near, lent = np.concatenate([seeds - 1, seeds + 1]), np.tile(shares, 2)
-    inside = (np.tile(firsts, 2) <= near) & (near < np.tile(stops, 2))
-    new = [used.rows[used.worth > NEW_WORTH], using.rows[using.worth > NEW_WORTH], parents, near[inside], seeds]
+    parents = snapshot.parents(seeds)
+    new = [used.rows[used.worth > NEW_WORTH], using.rows[using.worth > NEW_WORTH], parents, seeds]
     added = union(snapshot.size, *new)
     added = added[~snapshot.among(added, matches.rows)]
     more, cosines, _ = matches.of(added)
@@ -77,7 +75,6 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Evi
         "using": np.sqrt(_summed(rows, using.rows, using.worth)),
         "head": np.sqrt(_summed(rows, parents, shares * (parents != seeds))),
         "member": np.sqrt((own_parents[:, None] == seeds) @ shares * (own_parents != rows)),
-        "neighbour": np.sqrt(_summed(rows, near[inside], lent[inside])),
         "file": np.sqrt(file_mass[snapshot.files[rows]] / max(file_mass.max(), 1e-9)),
         "size": np.log((snapshot.chars[rows] + 100) / 100) / 3,
     }

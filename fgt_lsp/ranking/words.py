@@ -77,8 +77,7 @@ class Words:
             "name": _covered(name) * _summed(name > 0, self._rarity),
             "owner": _covered(owner) * _summed(owner > 0, self._rarity),
             "path": _summed(path > 0, self._rarity),
-            "module": _covered(path) ** 2,
-            "rare_module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
+            "module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
         }
         return signals, held
 
