@@ -1,103 +1,96 @@
-"""Prefill and decode speed with focus on, beside stock transformers in bfloat16: same weights, prompt and run."""
+"""The decoder alone, without guessing ahead, beside stock transformers; the cost of focus; and the longest prompt.
+
+It needs no download with a random model, and so is what `scripts/check-gpu` runs.
+"""
 
 import argparse
+import os
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import torch
-import transformers
 
-from benchmarks import random_model
+from benchmarks import random_model, stock
 from fgt_lsp.events import Listener
 from fgt_lsp.models import hub
-from fgt_lsp.models.protocol import Message, Part, Sampling
-from fgt_lsp.models.worker import generation, hardware, loading
-from fgt_lsp.models.worker.chat import Prompt
+from fgt_lsp.models.protocol import Sampling
+from fgt_lsp.models.worker import hardware, loading
+from fgt_lsp.models.worker.chat import Prompt, Question
 
 CHUNKS = 5
+QUESTION_TOKENS = 32
 FOCUS = 0.15
-LOSS_TOKENS = 512
 
 
-class _Clock:
-    """A streamer that notes when each token left `generate`. The first call hands over the prompt."""
-
-    def __init__(self) -> None:
-        self.times: list[float] = []
-
-    def put(self, value: object) -> None:
-        self.times.append(time.perf_counter())
-
-    def end(self) -> None:
-        pass
+def _prompt(tokens: int) -> Prompt:
+    size = (tokens - QUESTION_TOKENS) // CHUNKS
+    excerpts = tuple(range(each * size, (each + 1) * size) for each in range(CHUNKS))
+    question = Question(CHUNKS * size, tuple(1 - each / CHUNKS for each in range(CHUNKS)))
+    return Prompt([7 * each % 251 for each in range(tokens)], excerpts, (question,))
 
 
-def _prompt(model: loading.Model, tokens: int) -> Prompt:
-    """Real code, this project's own, in chunks of falling relevance."""
-    source = "".join(path.read_text(encoding="utf-8") for path in sorted(Path(loading.__file__).parent.glob("*.py")))
-    chars = int(tokens * len(source) / len(model.chat.plain(source))) // CHUNKS
-    parts = [
-        Part(text=source[each * chars : (each + 1) * chars], relevance=1 - each / CHUNKS) for each in range(CHUNKS)
-    ]
-    question = Part(text="\nExplain at length how this code works.", question=True)
-    return model.chat.encode([Message(role="user", parts=[*parts, question])])
-
-
-def _ours(model: loading.Model, prompt: Prompt, count: int) -> list[float]:
-    sampling = Sampling(focus=FOCUS, temperature=0, seed=0, max_new_tokens=count)
-    start = time.perf_counter()
-    return [start, *(time.perf_counter() for _ in generation.generate(model.decoder, prompt, sampling, lambda: None))]
-
-
-def _stock(model: Any, prompt: Prompt, count: int) -> list[float]:
-    ids, clock = torch.tensor([prompt.ids], device=model.device), _Clock()
-    lengths = {"max_new_tokens": count, "min_new_tokens": count}
-    model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, streamer=clock, **lengths)
-    return clock.times
-
-
-def _losses(model: loading.Model, stock: Any, prompt: Prompt) -> list[float]:
-    """Mean loss per token on the start of the prompt, which shows what the number format costs."""
-    ids, decoder = prompt.ids[:LOSS_TOKENS], model.decoder
-    given = torch.tensor(ids, device=stock.device)
-    both = (decoder.logits(decoder.forward(ids, decoder.new_cache(len(ids)))), stock(given[None]).logits[0].float())
-    return [float(torch.nn.functional.cross_entropy(logits[:-1].to(given.device), given[1:])) for logits in both]
+def _ours(model: loading.Model, prompt: Prompt, count: int, focus: float = FOCUS) -> list[float]:
+    sampling = Sampling(focus=focus, temperature=0, seed=0, max_new_tokens=count, guess=False)
+    return [time.perf_counter(), *(time.perf_counter() for _ in model.generator.generate(prompt, sampling))]
 
 
 def _spread(values: Iterable[float]) -> str:
     ordered = sorted(values)
-    return f"{median(ordered):.1f} ({ordered[0]:.1f}-{ordered[-1]:.1f})"
+    return f"{median(ordered):.2f} ({ordered[0]:.2f}-{ordered[-1]:.2f})"
 
 
-def compare(folder: Path, arguments: argparse.Namespace) -> None:
-    model = loading.load(folder, arguments.device, arguments.precision)
-    device = model.decoder.device.type
-    stock = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16, device_map=device)
-    prompt = _prompt(model, arguments.prompt)
-    runners: dict[str, Callable[[int], list[float]]] = {
-        f"fgt, {model.precision}, focus {FOCUS}": lambda count: _ours(model, prompt, count),
-        f"transformers {transformers.__version__}, bfloat16": lambda count: _stock(stock, prompt, count),
-    }
+def _focus_cost(model: loading.Model, prompt: Prompt, pairs: int) -> str:
+    """Short runs that take turns, from the question on. The context is read alike with focus and without."""
+    shares = []
+    for pair in range(pairs):
+        runs = {focus: _ours(model, prompt, 6, focus) for focus in ((0, FOCUS), (FOCUS, 0))[pair % 2]}
+        shares.append((runs[FOCUS][-1] - runs[FOCUS][0]) / (runs[0][-1] - runs[0][0]) - 1)
+    shares.sort()
+    margin = round(0.98 * pairs**0.5)  # of ranks, for the median's 95% interval
+    low, high = shares[max(0, pairs // 2 - margin)], shares[min(pairs - 1, pairs // 2 + margin)]
+    return f"{median(shares):+.1%} (95% interval {low:+.1%} to {high:+.1%})"
+
+
+def compare(folder: Path, precision: str, arguments: argparse.Namespace) -> None:
+    model, prompt = loading.load(folder, arguments.device, precision), _prompt(arguments.prompt)
+    while model.pack_one():
+        pass
+    device = model.placement.device
+
+    def ours(count: int) -> list[float]:
+        model.generator.forget()
+        return _ours(model, prompt, count)
+
+    runners: dict[str, Callable[[int], list[float]]] = {f"fgt, {model.placement.precision}, focus {FOCUS}": ours}
+    if precision == arguments.precisions[0]:
+        peer = stock.load(folder, device)
+        runners["transformers, bfloat16"] = lambda count: stock.times(peer, prompt.ids, count)
     for run in runners.values():
-        run(2)
+        run(3)
     rounds = [[run(arguments.tokens) for run in runners.values()] for _ in range(arguments.rounds)]
-    print(f"{arguments.model}: {len(prompt.ids)} tokens in, {arguments.tokens} out, {arguments.rounds} rounds in turn")
-    print(f"{device}: {hardware.inspect(device)['description']}\n")
-    print("| | prefill, tokens/s | decode, tokens/s | loss |\n|---|---|---|---|")
-    decodes = []
-    for name, runs, loss in zip(runners, zip(*rounds, strict=True), _losses(model, stock, prompt), strict=True):
-        decodes.append([(len(times) - 2) / (times[-1] - times[1]) for times in runs])
-        prefills = (len(prompt.ids) / (times[1] - times[0]) for times in runs)
-        print(f"| {name} | {_spread(prefills)} | {_spread(decodes[-1])} | {loss:.3f} |")
-    print(f"\nDecoding is {median(decodes[0]) / median(decodes[1]):.2f} times as fast.")
-    started = time.perf_counter()
-    generation.probe(model.decoder, prompt.ids, lambda: None).sum().item()
-    print(f"The probe reads {len(prompt.ids) / (time.perf_counter() - started):.0f} tokens/s.")
+    print(f"\n{arguments.model}: {len(prompt.ids)} tokens in, {arguments.tokens} out, {arguments.rounds} rounds")
+    print(f"{device}: {hardware.inspect(device)['description']}\n\n| | first token, s | tokens/s |\n|---|---|---|")
+    for name, runs in zip(runners, zip(*rounds, strict=True), strict=True):
+        speeds = ((len(times) - 2) / (times[-1] - times[1]) for times in runs)
+        print(f"| {name} | {_spread(times[1] - times[0] for times in runs)} | {_spread(speeds)} |")
+    print(f"\nFocus adds {_focus_cost(model, prompt, arguments.pairs)} to the time from the question on.")
+    started, ids = time.perf_counter(), prompt.ids[:2048]
+    model.generator.probe(ids).sum().item()
+    print(f"The probe reads {len(ids) / (time.perf_counter() - started):.0f} tokens/s.")
+    if arguments.longest and precision == arguments.precisions[0]:
+        _longest(model)
+
+
+def _longest(model: loading.Model) -> None:
+    is_cuda = model.placement.device == "cuda"
+    before = torch.cuda.memory_allocated() if is_cuda else 0
+    times = _ours(model, _prompt(model.window - 8), 8)
+    memory = f", in {(torch.cuda.max_memory_allocated() - before) / 1e9:.1f} GB more" if is_cuda else ""
+    print(f"The whole window of {model.window:,} tokens is read in {times[1] - times[0]:.1f} s{memory}.")
 
 
 def main() -> None:
@@ -105,21 +98,26 @@ def main() -> None:
     shapes = ", ".join(random_model.SHAPES)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help=f"or a random Qwen2: {shapes}")
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--precision", default="auto")
-    parser.add_argument("--prompt", type=int, default=1200, help="about this many tokens in")
+    parser.add_argument("--precisions", nargs="+", default=["auto"])
+    parser.add_argument("--prompt", type=int, default=1200, help="tokens in")
     parser.add_argument("--tokens", type=int, default=64, help="tokens out")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--pairs", type=int, default=60, help="of runs with and without focus")
+    parser.add_argument("--longest", action="store_true", help="also fill the whole window")
     arguments = parser.parse_args()
     name = arguments.model
-    transformers.logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as scratch:
         if name in random_model.SHAPES:
-            folder = random_model.save(random_model.make(name).bfloat16(), Path(scratch))
+            os.environ["HF_ASSETS_CACHE"] = scratch
+            with torch.device(hardware.choose_device(arguments.device)):
+                folder = random_model.save(random_model.make(name, dtype=torch.bfloat16), Path(scratch, "model"))
+            torch.cuda.empty_cache()
         else:
             found = hub.on_disk(name, hub.DECODER)
             folder = found or hub.download(name, hub.DECODER, "always", Listener(), threading.Event())
         with torch.inference_mode():
-            compare(folder, arguments)
+            for precision in arguments.precisions:
+                compare(folder, precision, arguments)
 
 
 if __name__ == "__main__":

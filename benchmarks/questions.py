@@ -33,6 +33,7 @@ class Question:
     spans: tuple[Lines, ...]
     kind: str = ""  # of a question that a script derived from the code
     intent: str = ""  # if it is labelled
+    answer: str = ""  # a reference, if there is one
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -55,6 +56,7 @@ def _read(path: Path) -> list[Question]:
             row["question"],
             frozenset(row["files"]),
             tuple(Lines(span["path"], span["start"], span["end"]) for span in row.get("spans", ())),
+            answer=row.get("answer", ""),
         )
         for row in rows
     ]

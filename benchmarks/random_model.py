@@ -14,6 +14,8 @@ SHAPES: dict[str, dict[str, Any]] = {
     | {"vocab_size": 320, "initializer_range": 0.1},
     "1.5B": {"hidden_size": 1536, "intermediate_size": 8960, "num_attention_heads": 12, "num_key_value_heads": 2}
     | {"vocab_size": 151_936, "tie_word_embeddings": True},
+    "7B": {"hidden_size": 3584, "intermediate_size": 18_944, "num_attention_heads": 28, "num_key_value_heads": 4}
+    | {"vocab_size": 152_064, "rope_parameters": {"rope_type": "default", "rope_theta": 1e6}},
 }
 _MARKERS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 _TEMPLATE = (
@@ -21,10 +23,10 @@ _TEMPLATE = (
 )
 
 
-def make(shape: str, kind: str = "qwen2", **changes: Any) -> Any:
+def make(shape: str, kind: str = "qwen2", dtype: torch.dtype = torch.float32, **changes: Any) -> Any:
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **(_LAYOUT | SHAPES[shape] | changes))
-    model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
+    model = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype).eval()
     with torch.no_grad():
         for name, values in model.named_parameters():
             if name.endswith("bias") or "norm" in name:  # they start as 0 and 1, which would hide their misuse

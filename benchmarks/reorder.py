@@ -1,7 +1,6 @@
 """Whether the answering model's own view would put the best hits in a better order, and what it would cost."""
 
 import json
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,28 +13,27 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import questions
+from benchmarks import prompts, questions
 from benchmarks.questions import Lines, Question, print_row
 from fgt_lsp import Engine, Hit
 from fgt_lsp.answering import prompt
-from fgt_lsp.events import Listener
-from fgt_lsp.models import hub
-from fgt_lsp.models.worker import generation, heads, loading
+from fgt_lsp.models.worker import heads, loading
+from fgt_lsp.models.worker.attention import Cache
 
 HITS = 12
 VIEWS = ("all heads", "calibrated heads", "centred probe")
 
 
 def _views(model: loading.Model, chosen: list[int], question: str, hits: list[Hit]) -> dict[str, Any]:
-    decoder, started = model.decoder, time.perf_counter()
+    decoder, started = model.generator.decoder, time.perf_counter()
     asked, blank = (model.chat.encode(prompt.messages(text, hits, [])) for text in (question, "N/A"))
-    cache = decoder.new_cache(max(len(asked.ids), len(blank.ids)))
-    decoder.forward(asked.ids[: asked.question_start], cache)
+    cache = Cache(max(len(asked.ids), len(blank.ids)))
+    decoder.logits(asked.ids[: asked.questions[0].start], cache, keep=0)
     # What a head gives to an excerpt whatever the question is comes from its place and size.
     seen, anyway = (heads.shares(decoder, each, cache) for each in (asked, blank))
     read = time.perf_counter()
     texts = [question, *(hit.text for hit in hits)]
-    states = torch.stack([generation.probe(decoder, model.chat.plain(text), lambda: None).mean(0) for text in texts])
+    states = torch.stack([model.generator.probe(model.chat.plain(text)).mean(0) for text in texts])
     states = torch.nn.functional.normalize(states - states[1:].mean(dim=0))
     return {
         "all heads": (seen.sum(0) / anyway.sum(0)).log().tolist(),
@@ -93,15 +91,14 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--each", type=int, default=15, help="questions of each project")
     arguments = parser.parse_args()
-    folder = hub.on_disk(arguments.model, hub.DECODER)
-    folder = folder or hub.download(arguments.model, hub.DECODER, "always", Listener(), threading.Event())
+    folder = prompts.folder_of(arguments.model)
     with torch.inference_mode(), arguments.log.open("a+") as log:
         log.seek(0)
         rows, done = list(map(json.loads, log)), defaultdict(set)
         for row in rows:
             done[row["project"]].add(row["question"])
         model, started = loading.load(folder, "auto", "auto"), time.perf_counter()
-        chosen = heads.calibrate(model.decoder, model.chat)
+        chosen = heads.calibrate(model.generator.decoder, model.chat)
         print(f"Calibrated in {time.perf_counter() - started:.1f} s")
         for project, asked in questions.read_projects(arguments).items():
             for question, hits, needed in _cases(arguments.corpora / project, asked, arguments.each):

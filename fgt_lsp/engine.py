@@ -11,10 +11,11 @@ from typing import NamedTuple, Self
 
 from fgt_lsp.answering import request as answering
 from fgt_lsp.answering.places import Places
-from fgt_lsp.answering.prompt import MAX_TURNS, Turn
-from fgt_lsp.errors import BadQuestion, FgtError, UsageError
+from fgt_lsp.answering.prompt import MAX_TURNS, Fitted, Turn
+from fgt_lsp.errors import BadQuestion, FgtError, TooLong, UsageError
 from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.models.answerer import Session
 from fgt_lsp.ranking import related, selection
 from fgt_lsp.ranking.intent import asks_for_code, intent_of
 from fgt_lsp.ranking.query import Query, parse
@@ -25,6 +26,7 @@ from fgt_lsp.text import unify_line_ends, well_formed
 
 MAX_LIMIT = 100_000
 REMEMBERED_ANSWERS = 200
+MIN_CONTEXT = 128  # tokens of code, below which shrinking is no remedy
 FEW_VECTORS = 200  # a request waits for so few, which take about two seconds
 
 StrPath = str | os.PathLike[str]
@@ -120,22 +122,18 @@ class Engine:
         found = reading.found
         if not (found or force or (searcher.is_on_topic and snapshot.chunk_count)):
             answer = answering.refusal(request, reading, snapshot, complete, parts.model.status.name)
+            turn = Turn(question, answer.text)
             on_chunks([])
             on_text(answer.text)
         else:
             with parts.model.session(cancel) as session, parts.index.quiet():
                 snapshot, complete = parts.index.read()  # loading can take minutes, and the index moved on
-                budget = selection.budget(parts.settings, session.device)
-                reading = answering.choose(request, Places(parts.index, snapshot), searcher, budget)
-                fitted = answering.fit(session, request, reading, parts.settings)
-                if fitted.items[: reading.pinned] != reading.items[: reading.pinned]:
-                    self._runtime.listener.notice(answering.PINS_CUT)
-                on_chunks(fitted.chunks)
-                answer = answering.write(session, request, fitted, snapshot, parts.settings, on_text)
+                fitted, answer = self._write(parts, session, request, snapshot, searcher, on_chunks, on_text)
+            turn = Turn(question, answer.text, fitted.messages, fitted.chunks)
             answer = replace(answer, found=found, complete=complete)
         with self._lock:
             self._conversations.pop(answer.id, None)
-            self._conversations[answer.id] = [*request.history, Turn(question, answer.text)][-MAX_TURNS:]
+            self._conversations[answer.id] = [*request.history, turn][-MAX_TURNS:]
             if len(self._conversations) > REMEMBERED_ANSWERS:
                 self._conversations.popitem(last=False)
         return answer
@@ -172,6 +170,38 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _write(
+        self,
+        parts: Parts,
+        session: Session,
+        request: answering.Request,
+        snapshot: Snapshot,
+        searcher: Searcher,
+        on_chunks: Callable[[list[Hit]], object],
+        on_text: Callable[[str], object],
+    ) -> tuple[Fitted, Answer]:
+        """If the model has no room for the prompt, it gets half as much code, now and for later questions."""
+        where, budget, notice = Places(parts.index, snapshot), _budget(parts), self._runtime.listener.notice
+        written: list[object] = []
+        while True:
+            reading = answering.choose(request, where, searcher, budget)
+            fitted = answering.fit(session, request, reading, where, budget, parts.settings.max_new_tokens)
+            if fitted.items[: reading.pinned] != reading.items[: reading.pinned]:
+                notice(answering.PINS_CUT)
+            on_chunks(fitted.chunks)
+            try:
+                return fitted, answering.write(
+                    session, request, fitted, snapshot, parts.settings, lambda text: written.append(on_text(text))
+                )
+            except TooLong:
+                tokens = sum(session.count([hit.text for hit in fitted.chunks]))
+                if written or tokens < 2 * MIN_CONTEXT:
+                    raise
+                notice(answering.SHRUNK.format(tokens=tokens))
+                budget = tokens // 2
+                if not parts.settings.context_tokens:
+                    parts.model.context_tokens = max(budget, 8 * MIN_CONTEXT)
 
     def _question(self, text: str) -> str:
         if len(text) > (most := self._runtime.parts.settings.max_question_chars):
@@ -218,7 +248,7 @@ def _searcher(parts: Parts, text: str, query: Query, cancel: threading.Event) ->
 
 
 def _budget(parts: Parts) -> int:
-    return selection.budget(parts.settings, parts.model.status.device)
+    return parts.settings.context_tokens or parts.model.context_tokens
 
 
 def _limit(limit: int) -> int:

@@ -13,6 +13,14 @@ class BadQuestion(UsageError):
     """This question cannot be taken, though another could."""
 
 
+class TooLong(FgtError):
+    """The prompt is more than the model's memory or its server takes. A shorter one may work."""
+
+
+class Unavailable(FgtError):
+    """A server did not do its part this time."""
+
+
 class Cancelled(FgtError):
     """The caller stopped the request."""
 

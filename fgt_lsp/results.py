@@ -85,6 +85,7 @@ class Stats(_Result):
     first_token_seconds: float = 0.0
     tokens_per_second: float = 0.0
     focus: float = 0.0
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,10 @@ from fgt_lsp.errors import FgtError, UsageError
 from fgt_lsp.events import Listener
 from fgt_lsp.index.live import LiveIndex
 from fgt_lsp.models import hub
+from fgt_lsp.models.answerer import Answerer
 from fgt_lsp.models.encoder import Embedder, Encoder, Probe
 from fgt_lsp.models.local import LocalModel, ModelChoice
+from fgt_lsp.models.remote import RemoteChoice, RemoteEncoder, RemoteModel
 from fgt_lsp.settings import Settings
 from fgt_lsp.workspace.folder import Folder
 
@@ -61,8 +63,10 @@ class Configuration:
         return self
 
     @property
-    def model(self) -> ModelChoice:
+    def model(self) -> ModelChoice | RemoteChoice:
         chosen = self.settings
+        if chosen.endpoint:
+            return RemoteChoice(chosen.endpoint, chosen.model, chosen.endpoint_timeout)
         download = hub.UNATTENDED if self.unattended and chosen.download == "ask" else chosen.download
         return ModelChoice(chosen.model, chosen.device, chosen.precision, download)
 
@@ -70,7 +74,26 @@ class Configuration:
     def embedder(self) -> object:
         """Equal for configurations that can share an embedder."""
         chosen = self.settings
-        return (self.model, chosen.ranker) if chosen.embedder == "probe" else (chosen.embedder, chosen.download)
+        if chosen.embedder == "probe":
+            return (self.model, chosen.ranker)
+        return (chosen.embedder, chosen.download, chosen.embedding_endpoint)
+
+    def new_model(self, listener: Listener) -> Answerer:
+        if isinstance(choice := self.model, RemoteChoice):
+            return RemoteModel(choice, listener)
+        return LocalModel(choice, self.settings.unload_after, listener)
+
+    def new_embedder(self, model: Answerer, listener: Listener) -> Embedder | None:
+        chosen = self.settings
+        if chosen.embedder == "none":
+            return None
+        if chosen.embedder == "probe":
+            assert isinstance(model, LocalModel)
+            return Probe(model, pools_questions=chosen.ranker != "paper")
+        if chosen.embedding_endpoint:
+            name = None if chosen.embedder == Settings.embedder else chosen.embedder
+            return RemoteEncoder(chosen.embedding_endpoint, name)
+        return Encoder(chosen.embedder, chosen.download, listener)
 
     @property
     def index(self) -> object:
@@ -88,7 +111,7 @@ class Parts:
     """A request uses one set from start to end."""
 
     configuration: Configuration
-    model: LocalModel
+    model: Answerer
     embedder: Embedder | None
     index: LiveIndex
 
@@ -142,15 +165,11 @@ class Runtime:
     def _build(self, new: Configuration, old: Parts | None) -> Parts:
         chosen = new.settings
         same_model = old and old.configuration.model == new.model
-        model = old.model if old and same_model else LocalModel(new.model, chosen.unload_after, self.listener)
-        model.unload_after = chosen.unload_after
-        embedder: Embedder | None = None
-        if old and old.configuration.embedder == new.embedder:
-            embedder = old.embedder
-        elif chosen.embedder == "probe":
-            embedder = Probe(model, pools_questions=chosen.ranker != "paper")
-        elif chosen.embedder != "none":
-            embedder = Encoder(chosen.embedder, chosen.download, self.listener)
+        model = old.model if old and same_model else new.new_model(self.listener)
+        if isinstance(model, LocalModel):
+            model.unload_after = chosen.unload_after
+        same_embedder = old and old.configuration.embedder == new.embedder
+        embedder = old.embedder if old and same_embedder else new.new_embedder(model, self.listener)
         if old and old.configuration.index == new.index:
             return Parts(new, model, embedder, old.index)
         if old:

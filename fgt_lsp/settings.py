@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from pathspec import GitIgnoreSpec
@@ -27,7 +28,7 @@ _OTHER_VARIABLES = {"FGT_API_KEY"}
 class Key:
     """What one setting accepts. A workspace's own file may not set a `guarded` key."""
 
-    type: Literal["text", "path", "choice", "integer", "number", "boolean", "patterns"]
+    type: Literal["text", "url", "path", "choice", "integer", "number", "boolean", "patterns"]
     help: str
     guarded: bool = False
     choices: tuple[str, ...] = ()
@@ -38,6 +39,7 @@ class Key:
         span = f"from {self.limits[0]} to {self.limits[1]}"
         return {
             "text": "a name",
+            "url": "a base URL such as http://127.0.0.1:8080/v1, with no password in it",
             "path": "a folder",
             "choice": "one of " + ", ".join(self.choices),
             "integer": f"a whole number {span}",
@@ -57,6 +59,12 @@ class Key:
                 return os.path.abspath(value)
             case "text", str(text) if text.strip() and "\0" not in text:
                 return text.strip()
+            case "url", str(text):
+                with suppress(ValueError):
+                    url = urlsplit(text.strip())
+                    is_plain = url.geturl().isprintable() and not (url.username or url.password or url.query)
+                    if url.scheme in ("http", "https") and url.hostname and url.port != 0 and is_plain:
+                        return url.geturl().rstrip("/")
             case "path", str() | Path() if str(value).strip() and "\0" not in str(value):
                 return Path(os.path.abspath(os.path.expanduser(str(value))))
             case "choice", str() if value in self.choices:
@@ -98,13 +106,27 @@ class Settings:
             Key("text", "Hub name or folder of an ONNX encoder, `probe` for the model's states, or `none`.", True)
         ),
     )
+    endpoint: str | None = field(
+        default=None,
+        metadata=_key(Key("url", "An OpenAI-compatible server that answers in place of a local model.", guarded=True)),
+    )
+    embedding_endpoint: str | None = field(
+        default=None,
+        metadata=_key(Key("url", "An OpenAI-compatible server that embeds. It gets all indexed code.", guarded=True)),
+    )
+    endpoint_timeout: float = field(
+        default=300.0,
+        metadata=_key(Key("number", "Seconds that `endpoint` may stay silent.", guarded=True, limits=(0.1, 86_400))),
+    )
     device: str = field(
         default="auto",
         metadata=_key(Key("choice", "Where the answering model runs.", True, ("auto", "cuda", "mps", "cpu"))),
     )
     precision: str = field(
         default="auto",
-        metadata=_key(Key("choice", "The weights' number format.", True, ("auto", "bfloat16", "float32", "int8"))),
+        metadata=_key(
+            Key("choice", "The weights' number format.", True, ("auto", "bfloat16", "float32", "int8", "int4"))
+        ),
     )
     download: str = field(
         default="ask",
@@ -193,12 +215,13 @@ class Settings:
     # Not a key: false when `include` came from the workspace, which may not bring back ignored or secret files.
     include_trusted: bool = True
 
+    @property
+    def has_usual_embedder(self) -> bool:
+        return self.embedder == Settings.embedder and not self.embedding_endpoint
+
 
 KEYS: dict[str, Key] = {each.name: each.metadata["key"] for each in fields(Settings) if each.metadata}
 _OPTIONAL = {each.name for each in fields(Settings) if each.default is None}
-# Reserved for features that do not exist yet. They are refused by name, so that nobody believes they took effect.
-RESERVED = ("endpoint", "embedding_endpoint")
-_RESERVED_VALUES = (("precision", "int4"),)
 
 
 @dataclass
@@ -212,20 +235,17 @@ class Loaded:
     def apply(self, values: Mapping[str, object], source: str, *, trusted: bool = True) -> None:
         for name, value in values.items():
             key = KEYS.get(name)
-            if value is None or (name in RESERVED and value in ("", "none")):
+            if value is None or (key and key.type == "url" and value == ""):
                 continue  # editors send these for "not set"
-            if not trusted and (name in RESERVED or (key and key.guarded)):
+            if not trusted and key and key.guarded:
                 self.warnings.append(f"{source} may not set `{name}`, so it is not used; set it in {user_file()}.")
-            elif name in RESERVED:
-                self.errors.append(f"The setting `{name}` is not supported yet; remove it from {source}.")
-            elif (name, value) in _RESERVED_VALUES:
-                self.errors.append(f"`{name} = {value}` is not supported yet; remove it from {source}.")
             elif key is None:
                 self.errors.append(_unknown(name, source))
             elif name in _OPTIONAL and value in ("none", "auto"):
                 self._set(name, None, trusted)
             elif (parsed := key.parse(value)) is None:
-                self.errors.append(f"Set `{name}` in {source} to {key.accepts}, not {repr(value)[:80]}.")
+                given = "" if key.type == "url" else f", not {repr(value)[:80]}"  # it may hold a password
+                self.errors.append(f"Set `{name}` in {source} to {key.accepts}{given}.")
             else:
                 self._set(name, parsed, trusted)
 
@@ -272,11 +292,14 @@ def load(root: Path | None, given: Mapping[str, object], source: str) -> Loaded:
     for variable, text in sorted(os.environ.items()):
         if variable.startswith(_PREFIX) and variable not in _OTHER_VARIABLES and text:
             name = variable.removeprefix(_PREFIX).lower()
-            if name in KEYS or name in RESERVED:
+            if name in KEYS:
                 loaded.apply({name: parse_value(text)}, variable)
             else:  # only a warning, since the variable may belong to another program
                 loaded.warnings.append(_unknown(name, variable))
     loaded.apply(given, source)
+    if loaded.settings.endpoint and (loaded.settings.ranker == "paper" or loaded.settings.embedder == "probe"):
+        loaded.errors.append("`probe` and the `paper` ranker need a local model's states; remove them, or `endpoint`.")
+        loaded.settings = replace(loaded.settings, ranker="default", embedder="none")
     if loaded.settings.ranker == "paper":
         if loaded.settings.embedder not in ("probe", Settings.embedder):
             loaded.warnings.append("The `paper` ranker embeds with `probe`, so `embedder` is not used; remove it.")

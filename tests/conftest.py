@@ -1,6 +1,7 @@
 """Imports stay light here, since the worker's tests also run where only torch and transformers are installed."""
 
 import os
+import tempfile
 import threading
 
 import pytest
@@ -12,6 +13,14 @@ from tests.support import BAKERY, ENCODER, MODEL, Recorder, write
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="where the worker's tests run: cpu, cuda or mps")
+
+
+def pytest_configure(config):
+    """All processes of one run share their rounded weights, and leave none behind."""
+    if not hasattr(config, "workerinput"):
+        assets = tempfile.TemporaryDirectory(prefix="fgt-assets-")
+        os.environ["HF_ASSETS_CACHE"] = assets.name
+        config.add_cleanup(assets.cleanup)
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ import pytest
 
 from fgt_lsp import Cancelled, Place, UsageError
 from fgt_lsp.models.local import Session
+from fgt_lsp.models.worker.main import explained
 from fgt_lsp.runtime import Configuration
 from tests.support import write
 
@@ -58,9 +59,9 @@ def test_an_answer_streams_from_the_selected_chunks(engine_with, prompts):
     assert (answer.found, answer.complete, answer.stats.focus) == (True, True, 0.15)
     assert answer.stats.prompt_tokens > answer.stats.workspace_tokens > 0 < answer.stats.tokens_per_second
     *excerpts, question = prompts[0][-1]["parts"]
-    assert [part["relevance"] for part in excerpts] == [hit.score / answer.chunks[0].score for hit in answer.chunks]
+    assert question["relevance"] == [hit.score / answer.chunks[0].score for hit in answer.chunks]
     assert all(hit.text in part["text"] for hit, part in zip(answer.chunks, excerpts, strict=True))
-    assert question["question"] and QUESTION in question["text"]
+    assert QUESTION in question["text"]
     assert engine.ask(QUESTION).text == answer.text
 
 
@@ -74,14 +75,45 @@ def test_a_cut_answer_says_so(engine_with):
     assert answer.truncated and answer.stats.new_tokens == 3 and "`max_new_tokens`" in answer.markdown
 
 
-def test_a_follow_up_gets_the_earlier_turn_and_its_subject(engine_with, prompts):
+def test_a_follow_up_goes_on_from_the_earlier_prompt(engine_with, prompts):
     engine = engine_with()
     first = engine.ask("What does add_sales_tax do?", id="first")
     second = engine.ask("Why?", follow_up="first")
-    assert [text_of(message) for message in prompts[1][1:3]] == [first.question, first.text]
+    assert prompts[1][:2] == prompts[0] and list(map(text_of, prompts[1][2:])) == [first.text, "Question: Why?"]
     assert second.chunks[0].path == "bakery/till.py"
+    assert second.stats.cached_tokens > first.stats.prompt_tokens
     with pytest.raises(UsageError, match="no earlier answer `other`"):
         engine.ask("Why?", follow_up="other")
+
+
+def test_a_follow_up_adds_the_code_that_it_lacks_and_moves_the_focus(engine_with, prompts):
+    engine = engine_with(min_chunks=1, threshold=1)
+    first = engine.ask("What is the sales tax?")
+    second = engine.ask("Where is preheat_oven defined, and what is MAX_HEAT?", follow_up=first.id)
+    assert [hit.path for hit in second.chunks] == ["bakery/till.py", "bakery/oven.py"]
+    assert prompts[1][-1]["parts"][-1]["relevance"] == [0, 1] and second.stats.cached_tokens > first.stats.prompt_tokens
+
+
+def test_a_follow_up_never_reads_stale_code(engine_with, prompts, bakery):
+    first = engine_with().ask("What does add_sales_tax do?")
+    write(bakery, {"bakery/till.py": "def add_sales_tax(price):\n    return price * 3\n"})
+    second = engine_with().ask("Why?", follow_up=first.id)
+    assert [text_of(message) for message in prompts[1][1:3]] == [first.question, first.text]
+    assert "price * 3" in second.chunks[0].text and first.chunks[0].text not in "".join(map(text_of, prompts[1][3:]))
+
+
+def test_without_memory_the_context_shrinks_and_the_answer_goes_on(engine_with, bakery, monkeypatch, caplog):
+    generate, read = Session.generate, []
+
+    def tight(session, messages, *more):
+        if session.measure(messages) > 700:
+            raise explained(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
+        return generate(session, messages, *more)
+
+    monkeypatch.setattr(Session, "generate", tight)
+    write(bakery, {"long.py": LONG})
+    answer = engine_with(context_tokens=2000, min_chunks=8).ask("oven_step", on_chunks=read.append)
+    assert answer.text and len(read) > 1 and read[-1] == answer.chunks and "half as many" in caplog.text
 
 
 def test_pin_and_mute(engine_with):

@@ -156,7 +156,7 @@ def test_an_empty_workspace_says_so(root, command):
         (["search", "x", "--root", "README.md"], "There is no folder"),
         (["search", "x", "--set", "focsu=1"], "did you mean `focus`"),
         (["search", "x", "--set", "focus"], "KEY=VALUE"),
-        (["search", "x", "--set", "endpoint=http://127.0.0.1:1/v1"], "`endpoint` is not supported yet"),
+        (["search", "x", "--set", "endpoint=http://127.0.0.1:1/v1", "--set", "ranker=paper"], "need a local model"),
         (["search", "x", "--limit", "0"], "limit"),
         (["related", "README.md"], "PATH:LINE"),
         (["frob"], "fgt --help"),

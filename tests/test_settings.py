@@ -42,8 +42,9 @@ def test_a_workspace_cannot_set_a_guarded_key(root, key):
         ({"device": "gpu"}, "auto, cuda, mps, cpu"),
         ({"exclude": [1]}, "`exclude`"),
         ({"exclude": "a\\"}, "`exclude`"),
-        ({"endpoint": "http://127.0.0.1:1/v1"}, "`endpoint` is not supported yet"),
-        ({"precision": "int4"}, "not supported yet"),
+        ({"endpoint": "127.0.0.1:1/v1"}, "a base URL"),
+        ({"endpoint": "http://127.0.0.1:99999/v1"}, "a base URL"),
+        ({"embedding_endpoint": "http://me:secret@127.0.0.1:1/v1"}, "with no password in it."),
     ],
 )
 def test_a_wrong_setting_is_named(given, words):

@@ -43,6 +43,11 @@ class Places:
         found = filter(None, map(self.snapshot.find, self._keys(place)))
         return [Spot(each, rows, start, place.end or place.start or each.line_count) for each, rows in found]
 
+    def is_current(self, hit: Hit) -> bool:
+        """Whether its text still stands on its lines."""
+        spots = self.spots(Place(hit.path, hit.start, hit.end))
+        return any(spot.document.uri == hit.uri and spot.text.rstrip() == hit.text.rstrip() for spot in spots)
+
     def _keys(self, place: Place) -> list[FileKey]:
         if "\0" in place.path:
             return []

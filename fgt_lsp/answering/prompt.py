@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from fgt_lsp.answering import packing
 from fgt_lsp.answering.packing import Item
 from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.errors import BadQuestion
-from fgt_lsp.models.local import Session
+from fgt_lsp.models.answerer import Session
 from fgt_lsp.models.protocol import Message, Part
 from fgt_lsp.results import Hit
 from fgt_lsp.text import fenced, one_line
@@ -25,8 +26,12 @@ MAX_TURNS = 4
 
 @dataclass(frozen=True)
 class Turn:
+    """With the prompt that the model answered, and the `chunks` in it. They are empty if it was not asked."""
+
     question: str
     answer: str
+    messages: Sequence[Message] = ()
+    chunks: Sequence[Hit] = ()
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,23 @@ class Fitted:
 
 
 def messages(question: str, chunks: Sequence[Hit], history: Sequence[Turn]) -> list[Message]:
-    """Chunks come best first, before the question. A chunk's relevance is its share of the best score."""
-    result = [Message(role="system", parts=[Part(text=SYSTEM)])]
+    """Chunks come best first, before the question."""
+    result = [said("system", SYSTEM)]
     for turn in history:
-        result.append(Message(role="user", parts=[Part(text=turn.question)]))
-        result.append(Message(role="assistant", parts=[Part(text=turn.answer)]))
+        result += [said("user", turn.question), said("assistant", turn.answer)]
+    return [*result, asking(question, chunks, chunks)]
+
+
+def said(role: Literal["system", "user", "assistant"], text: str) -> Message:
+    return Message(role=role, parts=[Part(text=text)])
+
+
+def asking(question: str, new: Sequence[Hit], chunks: Sequence[Hit]) -> Message:
+    """The `new` ones of the prompt's `chunks`, and the question. Relevance is a chunk's share of the best score."""
     best = max((hit.score for hit in chunks), default=0)
-    parts = [Part(text=_excerpt(hit), relevance=max(0, hit.score) / best if best > 0 else 0) for hit in chunks]
-    return [*result, Message(role="user", parts=[*parts, Part(text=f"Question: {question}", question=True)])]
+    relevance = [max(0, hit.score) / best if best > 0 else 0 for hit in chunks]
+    parts = [Part(text=_excerpt(hit), excerpt=True) for hit in new]
+    return Message(role="user", parts=[*parts, Part(text=f"Question: {question}", relevance=relevance)])
 
 
 def _excerpt(hit: Hit) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from fgt_lsp.answering import citations, markup, names, packing, places, prompt, render
+from fgt_lsp.answering import citations, follow_up, markup, names, packing, places, prompt, render
 from fgt_lsp.answering.packing import Item
 from fgt_lsp.answering.prompt import Turn
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
 from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.models.local import Session
+from fgt_lsp.models.answerer import Session
 from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.ranking import selection
 from fgt_lsp.ranking.query import Query, parse
@@ -20,6 +20,7 @@ from fgt_lsp.text import fenced, one_line
 
 EMPTY = "This workspace is empty: it has no files to read; check the folder, and see `fgt index --list`."
 NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or `force` an answer."
+SHRUNK = "{tokens:,} tokens of code were more than the model has room for, so it reads half as many."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 NEAREST = 3
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
@@ -98,9 +99,17 @@ def refusal(request: Request, reading: Reading, snapshot: Snapshot, complete: bo
     return replace(answer, stats=_stats(snapshot), nearest=reading.nearest)
 
 
-def fit(session: Session, request: Request, reading: Reading, chosen: Settings) -> prompt.Fitted:
-    budget = selection.budget(chosen, session.device)
-    return prompt.fit(session, reading.question, reading.items, request.history, budget, chosen.max_new_tokens)
+def fit(
+    session: Session, request: Request, reading: Reading, where: places.Places, budget: int, max_new_tokens: int
+) -> prompt.Fitted:
+    muted = [spot for place in request.mute for spot in where.spots(place)]
+    for last in request.history[-1:]:
+        is_muted = any(places.touches(hit, spot) for hit in last.chunks for spot in muted)
+        if last.messages and not is_muted and all(map(where.is_current, last.chunks)):
+            arguments = (reading.question, reading.items, reading.pinned, budget, max_new_tokens)
+            if fitted := follow_up.continued(session, last, *arguments):
+                return fitted
+    return prompt.fit(session, reading.question, reading.items, request.history, budget, max_new_tokens)
 
 
 def write(
@@ -133,7 +142,8 @@ def write(
         new_tokens=generated["new_tokens"],
         first_token_seconds=round(generated["first_token_seconds"], 3),
         tokens_per_second=round(generated["tokens_per_second"], 2),
-        focus=chosen.focus,
+        focus=chosen.focus if session.has_focus else 0.0,
+        cached_tokens=generated["cached_tokens"],
     )
     checks = (list(cited.values()), unverified, generated["truncated"], stats)
     return Answer(request.id, request.question, True, True, text, markdown, session.name, fitted.chunks, *checks)

@@ -16,6 +16,8 @@ from fgt_lsp.errors import FgtError, brief
 from fgt_lsp.events import Listener, size_in_words
 from fgt_lsp.models import hub, local
 from fgt_lsp.models.encoder import Encoder
+from fgt_lsp.models.protocol import Message, Part, Sampling
+from fgt_lsp.models.remote import RemoteChoice, RemoteModel
 from fgt_lsp.runtime import Configuration
 from fgt_lsp.settings import Settings
 from fgt_lsp.text import printable
@@ -52,8 +54,11 @@ def _checks(configuration: Configuration) -> Iterator[Check]:
     yield _watches(configuration)
     if not shutil.which("git"):
         yield Check("git", "note", "git is missing, so only .gitignore files say what is ignored; install it.")
-    yield _embedder(configuration.settings)
-    yield from _device_and_model(configuration)
+    yield _embedder(configuration)
+    if isinstance(choice := configuration.model, RemoteChoice):
+        yield _endpoint(choice)
+    else:
+        yield from _device_and_model(choice, configuration.settings)
 
 
 def _cache(folder: Path) -> Check:
@@ -81,10 +86,16 @@ def _watches(configuration: Configuration) -> Check:
     return Check("watch", "ok", f"{facts}.")
 
 
-def _embedder(chosen: Settings) -> Check:
+def _embedder(configuration: Configuration) -> Check:
+    chosen = configuration.settings
     if chosen.embedder in ("none", "probe"):
         return Check("embedder", "ok", f"`{chosen.embedder}` needs no model of its own.")
     try:
+        if chosen.embedding_endpoint and (
+            remote := configuration.new_embedder(configuration.new_model(Listener()), Listener())
+        ):
+            remote.prepare(threading.Event())
+            return Check("embedder", "ok", f"{chosen.embedding_endpoint} embeds.")
         if hub.on_disk(chosen.embedder, hub.ENCODER) is None:
             return _missing("embedder", chosen.embedder, chosen, "`fgt index`")
         Encoder(chosen.embedder, "never", Listener()).prepare(threading.Event())
@@ -93,8 +104,17 @@ def _embedder(chosen: Settings) -> Check:
     return Check("embedder", "ok", f"{chosen.embedder} loads and runs.")
 
 
-def _device_and_model(configuration: Configuration) -> Iterator[Check]:
-    chosen = configuration.settings
+def _endpoint(choice: RemoteChoice) -> Check:
+    greeting = [Message(role="user", parts=[Part(text="Hello")])]
+    try:
+        with RemoteModel(choice, Listener()).session(threading.Event()) as session:
+            session.generate(greeting, Sampling(focus=0, temperature=0, seed=None, max_new_tokens=1), lambda _: None)
+    except FgtError as error:
+        return Check("model", "problem", str(error))
+    return Check("model", "ok", f"{session.name} answers at {choice.url}, without focus.")
+
+
+def _device_and_model(choice: local.ModelChoice, chosen: Settings) -> Iterator[Check]:
     try:
         hardware = local.inspect_hardware(chosen.device)
     except FgtError as error:
@@ -108,15 +128,17 @@ def _device_and_model(configuration: Configuration) -> Iterator[Check]:
     if idle:
         yield _idle(idle)
     names = local.candidates(chosen.model, hardware)
-    model = local.LocalModel(configuration.model, chosen.unload_after, Listener())
+    model = local.LocalModel(choice, chosen.unload_after, Listener())
     try:
         if not any(hub.on_disk(name, hub.DECODER) for name in names):
             yield _missing("model", names[0], chosen, "the first question")
             return
         with model.session(threading.Event()) as session:
-            yield Check(
-                "model", "ok", f"{session.name} loads on {session.device}, and reads {session.window:,} tokens."
-            )
+            loaded = session.loaded
+            form = f"{session.name} loads on {loaded['device']} as {loaded['precision']}"
+            pace = f"reads {loaded['speed']:,.0f} tokens a second, and holds {session.window:,}"
+            budget = chosen.context_tokens or model.context_tokens
+            yield Check("model", "ok", f"{form}, {pace}. An answer gets up to {budget:,} tokens of code.")
     except FgtError as error:
         yield Check("model", "problem", str(error))
     finally:

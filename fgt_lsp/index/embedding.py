@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from fgt_lsp.errors import Cancelled, FgtError, brief
+from fgt_lsp.errors import Cancelled, FgtError, Unavailable, brief
 from fgt_lsp.events import Listener, Progress, check
 from fgt_lsp.index import priority
 from fgt_lsp.index.analysis import digest
@@ -50,6 +50,7 @@ class Embedding:
         self._store = store
         self._listener = listener
         self._requests = 0
+        self._is_away = False
         self._shows_progress = False
         self._looked_up: WeakSet[Segment] = WeakSet()
         self._pool = ThreadPoolExecutor(embedder.threads, "embedder", _lower_priority)
@@ -70,6 +71,19 @@ class Embedding:
         """While paused, vectors still come back from the store."""
         self.paused = paused
         self._current.announce()
+
+    def embed_question(self, question: str, cancel: threading.Event) -> Floats | None:
+        """None while the embedder is not ready. If its server is away, search goes on by keywords."""
+        if not self.identity or self.failure:
+            return None
+        try:
+            vector = self.embedder.embed_question(question, cancel)
+        except Unavailable as error:
+            if not self._is_away:
+                self._listener.embedder_failed(error)
+            vector = None
+        self._is_away = vector is None
+        return vector
 
     @contextmanager
     def quiet(self) -> Iterator[None]:

@@ -134,9 +134,7 @@ class LiveIndex:
 
     def embed_question(self, question: str, cancel: threading.Event) -> Floats | None:
         """None while there is no embedder to ask."""
-        if self._embedding and self._embedding.identity and not self._embedding.failure:
-            return self._embedding.embedder.embed_question(question, cancel)
-        return None
+        return self._embedding.embed_question(question, cancel) if self._embedding else None
 
     def quiet(self) -> AbstractContextManager[None]:
         """No chunk is embedded inside this."""

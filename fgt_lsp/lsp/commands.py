@@ -31,6 +31,7 @@ FIELDS = {
     "fgt.reindex": (),
     "fgt.pause": (),
     "fgt.resume": (),
+    "fgt.load": (),
     "fgt.unload": (),
     "fgt.clear": ("id",),
     "fgt.stop": ("id",),
@@ -140,6 +141,9 @@ class Commands:
     async def _resume(self, arguments: Arguments) -> Json:
         self._engine.pause(False)
         return self._engine.status().to_json()
+
+    async def _load(self, arguments: Arguments) -> None:
+        self._engine.prepare_model()
 
     async def _unload(self, arguments: Arguments) -> Json:
         return (await in_thread(lambda _: self._engine.unload())).to_json()

@@ -35,7 +35,7 @@ class Embedder(Protocol):
     def embed_question(self, text: str, cancel: threading.Event) -> Vector: ...
 
 
-def _unit(vector: Vector) -> Vector:
+def unit(vector: Vector) -> Vector:
     return (vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32)
 
 
@@ -91,8 +91,8 @@ class Encoder:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         if states.ndim == 1:  # the model pools by itself
-            return _unit(states)
-        return _unit(states[0] if self._first_token else states.mean(axis=0))
+            return unit(states)
+        return unit(states[0] if self._first_token else states.mean(axis=0))
 
     def embed_chunk(self, text: str, cancel: threading.Event) -> Vector:
         return self._embed(text)
@@ -130,4 +130,4 @@ class Probe:
         with self._model.session(cancel) as session:
             if session.identity != self._identity:
                 raise FgtError("The model was loaded in another form than the index was built with; reindex.")
-            return _unit(np.array(session.probe(text, "last" if last else "mean"), dtype=np.float32))
+            return unit(np.array(session.probe(text, "last" if last else "mean"), dtype=np.float32))

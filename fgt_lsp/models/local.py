@@ -1,9 +1,10 @@
 """The answering model as the server sees it: chosen, fetched, loaded at the first need, and unloaded when idle."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -12,14 +13,18 @@ from fgt_lsp.errors import Cancelled, FgtError
 from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, working
 from fgt_lsp.models import hub
 from fgt_lsp.models.process import Process
-from fgt_lsp.models.protocol import Generated, Hardware, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.protocol import ROUNDING_VERSION, Generated, Hardware, Loaded, Message, Pooling, Sampling
 from fgt_lsp.results import ModelState, ModelStatus
 
 log = logging.getLogger(__name__)
 
 LARGE_MODEL = "Qwen/Qwen2.5-7B-Instruct"
-LARGE_MODEL_BYTES = 18 * 10**9  # 15.2 GB of bfloat16 weights, and room for the prompt
+# With 4-bit weights and room for the prompt. Apple's GPU is slower, and shares its memory with every program.
+LARGE_MODEL_BYTES = {"cuda": 6.5e9, "mps": 19e9}
 SMALL_MODELS = ("Qwen/Qwen2.5-Coder-1.5B-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
+
+USUAL_CONTEXT = 2048
+MAX_LOSS = 0.1  # a token; the user hears of more
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,14 @@ def candidates(name: str, hardware: Hardware) -> list[str]:
     """The models that `name` may stand for, best first."""
     if name != "auto":
         return [name]
-    has_room = hardware["device"] == "cuda" and hardware["free_bytes"] >= LARGE_MODEL_BYTES
+    has_room = hardware["free_bytes"] >= LARGE_MODEL_BYTES.get(hardware["device"], math.inf)
     return [LARGE_MODEL, *SMALL_MODELS] if has_room else list(SMALL_MODELS)
+
+
+def context_for(speed: float) -> int:
+    """Tokens of code, from those of prefill a second. The usual ones are worth 12 s of waiting, and more only 3 s."""
+    tokens = max(min(USUAL_CONTEXT, 12 * speed), 3 * speed)
+    return max(1024, min(8192, int(tokens) // 512 * 512))
 
 
 def inspect_hardware(device: str) -> Hardware:
@@ -54,17 +65,19 @@ class Session:
 
     name: str
     identity: str
-    device: str
-    window: int
+    loaded: Loaded
     process: Process
     cancel: threading.Event
+    has_focus = True
+
+    @property
+    def window(self) -> int:
+        return self.loaded["window"]
 
     def count(self, texts: list[str]) -> list[int]:
-        """The tokens in each plain text."""
         return cast(list[int], self.process.call("count", {"texts": texts}, self.cancel))
 
     def measure(self, messages: list[Message]) -> int:
-        """The tokens in a whole prompt, the chat template's included."""
         return cast(int, self.process.call("measure", {"messages": messages}, self.cancel))
 
     def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated:
@@ -80,6 +93,7 @@ class LocalModel:
         self.choice = choice
         self.unload_after = unload_after
         self.status = ModelStatus(choice.name, "unloaded", choice.device)
+        self.context_tokens = USUAL_CONTEXT
         self._listener = listener
         self._turn = threading.Lock()  # held for a session
         self._guard = threading.RLock()  # held to change the fields below, or the status
@@ -88,8 +102,16 @@ class LocalModel:
         self._timer: threading.Timer | None = None
         self._closed = False
 
+    def prepare(self) -> None:
+        def load() -> None:
+            with suppress(FgtError), self.session(threading.Event(), may_download=False):
+                pass
+
+        if not self._turn.locked() and self.unload_after:
+            threading.Thread(target=load, name="loading", daemon=True).start()
+
     @contextmanager
-    def session(self, cancel: threading.Event) -> Iterator[Session]:
+    def session(self, cancel: threading.Event, *, may_download: bool = True) -> Iterator[Session]:
         """Wait for the model to be free, and load it if need be."""
         while not self._turn.acquire(timeout=POLL_SECONDS):
             check(cancel)
@@ -100,8 +122,8 @@ class LocalModel:
             with self._guard:
                 process, ready = self._process, self._loaded
             if process is None or ready is None:
-                process, ready = self._start(cancel)
-            yield Session(self.status.name, ready[0], ready[1]["device"], ready[1]["window"], process, cancel)
+                process, ready = self._start(cancel, may_download)
+            yield Session(self.status.name, *ready, process, cancel)
         finally:
             self._timer = threading.Timer(self.unload_after, self._unload_if_idle)
             self._timer.daemon = True
@@ -131,10 +153,10 @@ class LocalModel:
             finally:
                 self._turn.release()
 
-    def _start(self, cancel: threading.Event) -> tuple[Process, tuple[str, Loaded]]:
+    def _start(self, cancel: threading.Event, may_download: bool) -> tuple[Process, tuple[str, Loaded]]:
         try:
             if self.choice.name != "auto":  # a wrong name fails before torch is imported
-                folder = self._fetch([self.choice.name], cancel)
+                folder = self._fetch([self.choice.name], cancel, may_download)
             with self._guard:
                 if self._closed:
                     raise Cancelled
@@ -143,7 +165,7 @@ class LocalModel:
             with working(self._listener, Progress("Starting the model's process")):
                 hardware = process.call("hardware", {"device": self.choice.device}, cancel, interruptible=False)
             if self.choice.name == "auto":
-                folder = self._fetch(candidates("auto", hardware), cancel)
+                folder = self._fetch(candidates("auto", hardware), cancel, may_download)
             self._announce("loading")
             arguments = {"folder": str(folder), "device": self.choice.device, "precision": self.choice.precision}
             with working(self._listener, Progress(f"Loading {self.status.name}")):
@@ -153,7 +175,14 @@ class LocalModel:
                     f"{self.status.name} does not fit the GPU's free memory and runs on the CPU; "
                     "free some, or set `model` to a smaller one."
                 )
-            ready = (f"{hub.fingerprint(folder, hub.DECODER)} {loaded['device']} {loaded['precision']}", loaded)
+            if self.choice.precision == "auto" and not loaded["loss"] <= MAX_LOSS:
+                self._listener.notice(
+                    f"{self.status.name} fits the free memory only as {loaded['precision']}, which costs it accuracy; "
+                    "free some, or set `model` to a smaller one."
+                )
+            self.context_tokens = context_for(loaded["speed"])
+            form = f"{loaded['device']} {loaded['precision']} {ROUNDING_VERSION}"
+            ready = (f"{hub.fingerprint(folder, hub.DECODER)} {form}", loaded)
             with self._guard:
                 if self._process is process:
                     self._loaded = ready
@@ -164,13 +193,15 @@ class LocalModel:
             self.unload("error" if failed and self.status.state != "unloaded" else "unloaded")
             raise
 
-    def _fetch(self, names: list[str], cancel: threading.Event) -> Path:
+    def _fetch(self, names: list[str], cancel: threading.Event, may_download: bool) -> Path:
         """The first that is on disk, or else the first that the hub gives out."""
         self._announce("loading")
         for name in names:
             if folder := hub.on_disk(name, hub.DECODER):
                 self._announce("loading", name=name)
                 return folder
+        if not may_download:
+            raise Cancelled
         for name, following in zip(names, [*names[1:], None], strict=True):
             self._announce("downloading", name=name)
             try:

@@ -12,12 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from fgt_lsp.errors import Cancelled, FgtError, UsageError
+from fgt_lsp.errors import Cancelled, FgtError, TooLong, UsageError
 from fgt_lsp.events import POLL_SECONDS
 
 log = logging.getLogger(__name__)
 
-_ERRORS = {each.__name__: each for each in (FgtError, UsageError, Cancelled)}
+_ERRORS = {each.__name__: each for each in (FgtError, UsageError, TooLong, Cancelled)}
 # -P keeps the current folder, which may be a workspace, out of the import path.
 _START = "import sys; sys.path.append(sys.argv[1]); from fgt_lsp.models.worker.main import main; main()"
 _ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}

@@ -6,18 +6,20 @@ A request is `{"id", "call", "arguments"}`, and `{"cancel": id}` stops it. The w
 
 from typing import Literal, NotRequired, TypedDict
 
+ROUNDING_VERSION = 1  # raise it when the same weights would be rounded otherwise
+
 Pooling = Literal["mean", "last"]
 
 
 class Part(TypedDict):
-    """A piece of a message. Focus tilts attention to it by its `relevance`, from 0 to 1.
+    """A piece of a message. One with `relevance` is a question, and has a number from 0 to 1 for each earlier excerpt.
 
-    Only tokens from the `question` part onward attend with the tilt.
+    The question and its answer attend to the excerpts with a tilt by those numbers.
     """
 
     text: str
-    relevance: NotRequired[float]
-    question: NotRequired[bool]
+    excerpt: NotRequired[bool]
+    relevance: NotRequired[list[float]]
 
 
 class Message(TypedDict):
@@ -30,6 +32,7 @@ class Sampling(TypedDict):
     temperature: float
     seed: int | None
     max_new_tokens: int
+    guess: NotRequired[bool]  # false turns guessing ahead off, to measure it
 
 
 class Hardware(TypedDict):
@@ -39,15 +42,21 @@ class Hardware(TypedDict):
 
 
 class Loaded(TypedDict):
-    """`window` is the most tokens, prompt and answer together, that both the model and the memory allow."""
+    """`window` is the most tokens, prompt and answer together, that both the model and the memory allow.
+
+    `speed` is in tokens of prefill a second. `loss` is what the precision adds to each token's, in nats.
+    """
 
     device: str
     precision: str
     window: int
+    speed: float
+    loss: float
 
 
 class Generated(TypedDict):
     prompt_tokens: int
+    cached_tokens: int
     new_tokens: int
     first_token_seconds: float
     tokens_per_second: float

@@ -39,7 +39,7 @@ class Searcher:
         vector = None if is_paper else self.vector
         meaning = Meaning(snapshot, vector, SHORTLIST_FACTOR * count, centred=self.settings.embedder == "probe")
         matches = Matches(snapshot, self.query, meaning, count)
-        on_topic = presence.on_topic(matches, trusts_cosines=self.settings.embedder == Settings.embedder)
+        on_topic = presence.on_topic(matches, trusts_cosines=self.settings.has_usual_embedder)
         if is_paper:
             from fgt_lsp.ranking import paper  # scikit-learn takes a second to import
 

@@ -8,14 +8,6 @@ from fgt_lsp.ranking.intent import threshold
 from fgt_lsp.results import Hit
 from fgt_lsp.settings import Settings
 
-# Prefill is what a user waits for, and its speed differs by orders of magnitude.
-CONTEXT_TOKENS = {"cpu": 2048, "mps": 4096, "cuda": 8192}
-
-
-def budget(settings: Settings, device: str) -> int:
-    """The most tokens of code that an answer reads. A device that is not known yet counts as a CPU."""
-    return settings.context_tokens or CONTEXT_TOKENS.get(device, CONTEXT_TOKENS["cpu"])
-
 
 def wanted_count(hits: Sequence[Hit], intent: str, settings: Settings) -> int:
     """Those above the threshold, and no fewer than the floor."""

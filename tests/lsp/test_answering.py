@@ -89,3 +89,9 @@ async def test_a_code_action_returns_at_once_and_opens_the_answer_later(start):
     await editor.until(lambda: len(editor.client.shown_documents), 1)
     page = Path(to_fs_path(editor.client.shown_documents[0].uri)).read_text(encoding="utf-8")
     assert page.startswith(f"# {QUESTION}") and editor.uri("bakery/oven.py") in page
+
+
+async def test_the_model_loads_while_the_question_is_typed(start):
+    editor = await start()
+    assert await editor.run("fgt.load") is None
+    await editor.until(lambda: [status.model.state for status in editor.statuses][-1:], ["ready"])

@@ -126,7 +126,7 @@ async def test_folders_come_and_go(start, tmp_path):
 
 
 async def test_settings_apply_while_running_and_wrong_ones_are_named_once(start, bakery):
-    editor = await start(endpoint="http://127.0.0.1:1/v1", focsu=1)
+    editor = await start(endpoint="nowhere", focsu=1)
     editor.open("unsaved.py", "def never_saved(): pass")
     editor.configure(exclude=["tests/"])
     await editor.until(lambda: editor.holding("test_limit"), [])

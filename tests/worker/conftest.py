@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from benchmarks import random_model
 
@@ -11,3 +12,9 @@ def device(request):
 @pytest.fixture(scope="session")
 def tiny_folder(tmp_path_factory):
     return random_model.save(random_model.make("tiny"), tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(autouse=True)
+def inference():
+    with torch.inference_mode():
+        yield

@@ -35,12 +35,11 @@ def test_markers_in_a_users_text_stay_text(tokenizer):
 
 
 def test_relevance_and_the_question_fall_on_their_own_tokens(tokenizer):
-    parts = [{"text": "alpha\n", "relevance": 1.0}, {"text": "beta\n", "relevance": 0.5}]
-    prompt = Chat(tokenizer).encode([turn("user", *parts, {"text": "Why?", "question": True})])
-    for part in parts:
-        own = [token for token, value in zip(prompt.ids, prompt.relevance, strict=True) if value == part["relevance"]]
-        assert tokenizer.decode(own) == part["text"]
-    assert tokenizer.decode(prompt.ids[prompt.question_start :]).startswith("Why?")
+    parts = [{"text": "alpha\n", "excerpt": True}, {"text": "beta\n", "excerpt": True}]
+    prompt = Chat(tokenizer).encode([turn("user", *parts, {"text": "Why?", "relevance": [1.0, 0.5]})])
+    assert [tokenizer.decode(prompt.ids[each.start : each.stop]) for each in prompt.excerpts] == ["alpha\n", "beta\n"]
+    [question] = prompt.questions
+    assert tokenizer.decode(prompt.ids[question.start :]).startswith("Why?") and question.relevance == (1.0, 0.5)
 
 
 def test_streamed_pieces_are_whole_characters(tokenizer):

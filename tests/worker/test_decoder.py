@@ -1,6 +1,6 @@
-"""Our forward pass against transformers' own, on a tiny random Qwen2 and on a real model."""
+"""Our forward passes against transformers' own, on tiny random models and on a real one."""
 
-import copy
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -8,136 +8,103 @@ import torch
 import transformers
 
 from benchmarks import random_model
-from fgt_lsp.errors import Cancelled
-from fgt_lsp.models.worker import decoder as decoding
-from fgt_lsp.models.worker import generation, linear, loading
-from fgt_lsp.models.worker.chat import Prompt
+from fgt_lsp.errors import Cancelled, UsageError
+from fgt_lsp.models.worker import fused, loading
+from fgt_lsp.models.worker.attention import Attention, Cache
+from fgt_lsp.models.worker.generation import Generator, Pace
+from tests.worker.support import CHOSEN, CLOSE, generate, last_logits, loaded, prompt_of, tilted_logits
 
-CHOSEN, WEAK, QUESTION = slice(5, 25), slice(25, 45), 50
-CLOSE = {"atol": 2e-3, "rtol": 2e-3}
-
-
-def nothing():
-    pass
+FOCUS_LAYERS = {3: 1, 28: 10, 30: 11}
 
 
-@pytest.fixture(autouse=True)
-def inference():
-    with torch.inference_mode():
-        yield
-
-
-@pytest.fixture(scope="module", params=["qwen2", pytest.param("real", marks=pytest.mark.real_model)])
+@pytest.fixture(scope="module", params=["tiny_folder", pytest.param("model_folder", marks=pytest.mark.real_model)])
 def pair(request, device):
-    if request.param == "real":
-        folder = request.getfixturevalue("model_folder")
-        stock = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).to(device)
-        text = "def add(a, b):\n    return a + b\n\n\ndef halve(x):\n    return x / 2\n\n\n" * 3
-        ids = transformers.AutoTokenizer.from_pretrained(folder)(text).input_ids[:60]
-    else:
-        stock = random_model.make("tiny").to(device)
-        ids = torch.randint(256, (60,), generator=torch.Generator().manual_seed(1)).tolist()
-    relevance = [0.0] * 5 + [1.0] * 20 + [0.25] * 20 + [0.0] * 15
-    ours = loading.build(copy.deepcopy(stock), "float32")
-    return SimpleNamespace(stock=stock, ours=ours, prompt=Prompt(ids, relevance, QUESTION), device=device)
+    folder = request.getfixturevalue(request.param)
+    stock = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).to(device)
+    model = loading.load(folder, device, "float32")
+    ids = model.chat.plain("def add(a, b):\n    return a + b\n\n\ndef halve(x):\n    return x / 2\n\n\n" * 3)[:60]
+    ours = model.generator
+    return SimpleNamespace(folder=folder, stock=stock, ours=ours, decoder=ours.decoder, prompt=prompt_of(ids))
 
 
-def generate(decoder, prompt, focus, count=8, temperature=0.0, seed=None):
-    sampling = {"focus": focus, "temperature": temperature, "seed": seed, "max_new_tokens": count}
-    return list(generation.generate(decoder, prompt, sampling, nothing))
-
-
-def last_logits(decoder, prompt, focus):
-    size = len(prompt.ids)
-    bias = generation.focus_bias(decoder, prompt, focus, size)
-    return decoder.logits(generation.prefill(decoder, prompt, decoder.new_cache(size), bias, nothing))[0]
-
-
-def stock_logits(pair, ids, focus):
-    """transformers alone, without a cache, and with the bias written out as a mask for the last layers."""
-    size, layers = len(ids), pair.stock.model.layers
-    mask = torch.full((size, size), -torch.inf).triu(1)
-    mask[QUESTION:, CHOSEN] += focus
-    mask[QUESTION:, WEAK] += focus * 0.25
-
-    def tilt(module, arguments, keywords):
-        return arguments, keywords | {"attention_mask": mask[None, None].to(pair.device)}
-
-    chosen = layers[-{28: 10, 30: 11}[len(layers)] :] if focus else []
-    hooks = [layer.self_attn.register_forward_pre_hook(tilt, with_kwargs=True) for layer in chosen]
-    try:
-        return pair.stock(torch.tensor([ids], device=pair.device), use_cache=False).logits[0, -1]
-    finally:
-        for hook in hooks:
-            hook.remove()
+def stock_logits(stock, ids, focus):
+    return tilted_logits(stock, ids, focus, FOCUS_LAYERS[len(stock.model.layers)])
 
 
 def test_beta_zero_equals_stock_transformers(pair):
-    torch.testing.assert_close(last_logits(pair.ours, pair.prompt, 0), stock_logits(pair, pair.prompt.ids, 0), **CLOSE)
-    ids = torch.tensor([pair.prompt.ids], device=pair.device)
+    torch.testing.assert_close(
+        last_logits(pair.ours, pair.prompt, 0), stock_logits(pair.stock, pair.prompt.ids, 0), **CLOSE
+    )
+    ids = torch.tensor([pair.prompt.ids], device=pair.stock.device)
     expected = pair.stock.generate(ids, attention_mask=torch.ones_like(ids), max_new_tokens=8, do_sample=False)
     assert generate(pair.ours, pair.prompt, 0) == expected[0, -8:].tolist()
 
 
 @pytest.mark.parametrize("focus", [0.15, 3.0])
 def test_cached_equals_uncached(pair, focus):
-    ids, decoder = list(pair.prompt.ids), pair.ours
-    cache, bias = decoder.new_cache(66), generation.focus_bias(decoder, pair.prompt, focus, 66)
-    state = generation.prefill(decoder, pair.prompt, cache, bias, nothing)
-    assert not torch.allclose(decoder.logits(state)[0], stock_logits(pair, ids, 0), **CLOSE)
+    ids = list(pair.prompt.ids)
+    logits, bias = pair.ours.prefill(pair.prompt, focus, 6)
+    assert not torch.allclose(logits[0], stock_logits(pair.stock, ids, 0), **CLOSE)
     for _ in range(6):
-        expected = stock_logits(pair, ids, focus)
-        torch.testing.assert_close(decoder.logits(state)[0], expected, **CLOSE)
+        expected = stock_logits(pair.stock, ids, focus)
+        torch.testing.assert_close(logits[0], expected, **CLOSE)
         ids.append(int(expected.argmax()))
-        state = decoder.forward(ids[-1:], cache, bias)
-    assert generate(decoder, pair.prompt, focus, 6) == ids[-6:]
+        logits = pair.decoder.logits(ids[-1:], pair.ours._cache, bias)
+    assert generate(pair.ours, pair.prompt, focus, 6) == ids[-6:]
 
 
 def test_focus_raises_the_chosen_share_of_attention_in_just_the_chosen_layers(pair, monkeypatch):
-    attend, gains = decoding.attend, []
+    attend, gains = Attention.__call__, []
 
-    def spy(query, keys, values, bias):
+    def spy(self, layer, query, key, value, scale):
+        read = attend(self, layer, query, key, value, scale)
+        keys, values = self.cache.layers[layer]
         marks = torch.zeros_like(values)  # attending to these gives the share itself
         marks[:, CHOSEN] = 1
-        gains.append(float((attend(query, keys, marks, bias) - attend(query, keys, marks, None)).mean()))
-        return attend(query, keys, values, bias)
+        cache = Cache(self.cache.capacity, self.cache.length, layers={layer: (keys, marks)})
+        own = marks[:, cache.length : cache.length + len(key)].transpose(0, 1).clone()
+        tilted, plain = (
+            attend(Attention(cache, bias, self.focus_layer, self.check), layer, query, key, own, scale)
+            for bias in (self.bias, None)
+        )
+        gains.append(float((tilted - plain).sum()))
+        return read
 
-    monkeypatch.setattr(decoding, "attend", spy)
-    generate(pair.ours, pair.prompt, 0.15, 2)
-    count = len(pair.ours.layers)
-    context, question, answer = (gains[start : start + count] for start in range(0, 3 * count, count))
-    plain = count - {28: 10, 30: 11}[count]
-    assert context == [0] * count
+    monkeypatch.setattr(Attention, "__call__", spy)
+    generate(Generator(pair.decoder, Pace()), pair.prompt, 0.15, 2)
+    count = pair.decoder.depth
+    context, question, answer = gains[: -2 * count], gains[-2 * count : -count], gains[-count:]
+    plain = count - FOCUS_LAYERS[count]
+    assert set(context) == {0}
     for step in (question, answer):
         assert step[:plain] == [0] * plain
         assert min(step[plain:]) > 0
 
 
-def test_prefill_in_pieces_equals_one_pass(pair, monkeypatch):
-    whole = last_logits(pair.ours, pair.prompt, 1.0)
-    monkeypatch.setattr(generation, "PIECE_TOKENS", 7)
-    torch.testing.assert_close(last_logits(pair.ours, pair.prompt, 1.0), whole, **CLOSE)
+def test_prefill_in_pieces_equals_one_pass(pair):
+    whole, pieces = (last_logits(Generator(pair.decoder, Pace(size)), pair.prompt, 1.0) for size in (256, 7))
+    torch.testing.assert_close(pieces, whole, **CLOSE)
 
 
 def test_probe_stops_at_the_last_layer_but_one(pair):
     layers_run = []
-    states = generation.probe(pair.ours, pair.prompt.ids, lambda: layers_run.append(1))
-    stock = pair.stock(torch.tensor([pair.prompt.ids], device=pair.device), output_hidden_states=True)
+    states = pair.ours.probe(pair.prompt.ids, lambda: layers_run.append(1))
+    stock = pair.stock(torch.tensor([pair.prompt.ids], device=pair.stock.device), output_hidden_states=True)
     torch.testing.assert_close(states, stock.hidden_states[-2][0], atol=0.05, rtol=2e-3)
-    assert len(layers_run) == len(pair.ours.layers) - 1
+    assert len(layers_run) == pair.decoder.depth - 1
 
 
-def test_cancellation_takes_effect_inside_a_step(pair):
-    calls = []
+def test_cancellation_takes_effect_inside_a_step_and_spoils_nothing(pair):
+    generator, calls = Generator(pair.decoder, Pace()), []
 
     def check():
         calls.append(1)
-        if len(calls) == 3:
+        if len(calls) == pair.decoder.depth + 3:
             raise Cancelled
 
-    sampling = {"focus": 0.15, "temperature": 0, "seed": None, "max_new_tokens": 5}
     with pytest.raises(Cancelled):
-        next(generation.generate(pair.ours, pair.prompt, sampling, check))
+        generator.prefill(pair.prompt, 0.15, 8, check)
+    assert generate(generator, pair.prompt) == generate(pair.ours, pair.prompt)
 
 
 def test_a_seed_repeats_a_sampled_answer(pair):
@@ -145,47 +112,88 @@ def test_a_seed_repeats_a_sampled_answer(pair):
     assert first == again != other
 
 
-@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
-def test_smaller_numbers_keep_the_distribution(pair, precision):
-    source = copy.deepcopy(pair.stock).to("cpu" if precision == "int8" else pair.device)
-    small, ids = loading.build(source, precision), pair.prompt.ids
-    bias = generation.focus_bias(small, pair.prompt, 0.15, 60)
-    cache = small.new_cache(60)
-    states = [small.forward(ids[:50], cache), *(small.forward([token], cache, bias) for token in ids[50:])]
-    got = small.logits(torch.cat(states)).log_softmax(-1).cpu()
-    expected = pair.stock(torch.tensor([ids], device=pair.device)).logits[0].log_softmax(-1).cpu()
-    assert torch.nn.functional.kl_div(got, expected, log_target=True, reduction="batchmean") < 0.03
+@pytest.mark.parametrize(("precision", "most"), [("bfloat16", 0.03), ("int8", 0.02), ("int4", 0.4)])
+def test_smaller_numbers_keep_the_distribution(pair, precision, most, device):
+    small, ids, cache = loading.load(pair.folder, device, precision).generator.decoder, pair.prompt.ids * 2, Cache(120)
+    logits = [small.logits(ids[:110], cache, keep=110), *(small.logits([token], cache) for token in ids[110:])]
+    got = torch.cat(logits).log_softmax(-1)
+    expected = pair.stock(torch.tensor([ids], device=pair.stock.device)).logits[0].log_softmax(-1)
+    assert 0 < torch.nn.functional.kl_div(got, expected, log_target=True, reduction="batchmean") < most
 
 
-@pytest.mark.parametrize("kind", ["llama", "mistral", "qwen3"])
-def test_other_architectures_equal_stock(kind, device):
-    stock, ids = random_model.make("tiny", kind, num_hidden_layers=3).to(device), list(range(40))
-    expected = stock(torch.tensor([ids], device=device)).logits[0, -1]
-    got = last_logits(loading.build(stock, "float32"), Prompt(ids, [0.0] * 40, 30), 0)
-    torch.testing.assert_close(got, expected, **CLOSE)
+SLIDING = {"sliding_window": 16}
+OTHERS = {
+    "llama": ("llama", {}),
+    "mistral": ("mistral", {"sliding_window": None}),
+    "mistral, sliding": ("mistral", SLIDING),
+    "qwen3": ("qwen3", {}),
+    "gemma": ("gemma", {"head_dim": 16}),
+    "gemma2": ("gemma2", SLIDING | {"head_dim": 16, "attn_logit_softcapping": 1.0}),
+    "gemma3": (
+        "gemma3_text",
+        SLIDING | {"head_dim": 16, "layer_types": ["sliding_attention"] * 2 + ["full_attention"]},
+    ),
+    "phi": ("phi", {}),
+    "phi3": ("phi3", {"pad_token_id": 0, "eos_token_id": 1}),
+}
 
 
-@pytest.mark.parametrize("integer_kernel", [True, False])
-@pytest.mark.parametrize(("tokens", "inputs"), [(1, 128), (4, 96), (40, 128), (1, 24)])
-def test_int8_products_survive_outliers(integer_kernel, tokens, inputs):
-    torch.manual_seed(0)
-    weight, bias, x = torch.randn(48, inputs), torch.randn(48), torch.randn(tokens, inputs)
-    x[:, 3] *= 100
-    expected = torch.nn.functional.linear(x, weight, bias)
-    assert (linear.Int8Linear(weight, bias, integer_kernel)(x) - expected).norm() < 0.02 * expected.norm()
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_architectures_equal_stock_with_focus(name, device, tmp_path):
+    kind, changes = OTHERS[name]
+    stock, ids = random_model.make("tiny", kind, num_hidden_layers=3, **changes).to(device), list(range(60))
+    ours = loaded(stock, tmp_path, device).generator
+    first = last_logits(ours, prompt_of(ids), 2.0)
+    torch.testing.assert_close(first, stock_logits(stock, ids, 2.0), **CLOSE)
+    assert not torch.allclose(first, stock_logits(stock, ids, 0), **CLOSE)
+    for token in generate(ours, prompt_of(ids), 2.0, 4):
+        assert token == int(stock_logits(stock, ids, 2.0).argmax())
+        ids.append(token)
+    states = stock(torch.tensor([ids], device=device), output_hidden_states=True).hidden_states[-2][0]
+    torch.testing.assert_close(ours.probe(ids), states, **CLOSE)
+    rounded = loading.load(tmp_path, device, "int8")
+    assert 0 < rounded.loss < 0.02 and len(generate(rounded.generator, prompt_of(ids))) == 8
+
+
+@pytest.mark.parametrize("kind", ["mamba", "t5", "bloom", "no_such_kind"])
+def test_what_cannot_take_focus_is_refused_by_name(kind, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
+    with pytest.raises(UsageError, match=f"type {kind} cannot run with focus"):
+        loading.load(tmp_path, "cpu", "auto")
+
+
+def test_a_model_with_a_state_of_its_own_is_refused_by_name(tmp_path, device):
+    stock = random_model.make("tiny", "lfm2", num_hidden_layers=2, layer_types=["conv", "full_attention"])
+    with pytest.raises(UsageError, match="type lfm2 cannot run with focus"):
+        loaded(stock, tmp_path, device)
+
+
+def test_past_its_native_window_a_large_qwen_gets_its_documented_scaling(tmp_path, device, monkeypatch):
+    monkeypatch.setattr(fused, "_QWEN_YARN_HIDDEN_SIZE", 64)
+    stock, ids = random_model.make("tiny", num_hidden_layers=3).to(device), list(range(60))
+    yarn = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32_768, "rope_theta": 10_000.0}
+    scaled = random_model.make("tiny", num_hidden_layers=3, rope_parameters=yarn, max_position_embeddings=131_072)
+    model = loaded(stock, tmp_path, device)
+    assert model.window == 131_072
+    for room, expected in ((8, stock), (33_000, scaled.to(device)), (8, stock)):
+        got = model.generator.prefill(prompt_of(ids), 0.15, room)[0][0]
+        torch.testing.assert_close(got, stock_logits(expected, ids, 0.15), **CLOSE)
 
 
 @pytest.mark.real_model
-def test_the_number_of_threads_does_not_change_the_result(model_folder):
-    """It follows the machine's load, and the same question must still get the same answer."""
-    most, logits = torch.get_num_threads(), []
+def test_neither_threads_nor_packing_change_the_result(model_folder):
+    """Both follow the machine's load, and the same question must still get the same answer."""
+    model, most, logits = loading.load(model_folder, "cpu", "int8"), torch.get_num_threads(), []
     try:
         for threads in (1, 2):
             torch.set_num_threads(threads)
-            decoder = loading.load(model_folder, "cpu", "int8").decoder
-            cache = decoder.new_cache(701)
-            generation.prefill(decoder, Prompt(list(range(700)), [1.0] * 700, 680), cache, torch.ones(701), nothing)
-            logits.append(decoder.logits(decoder.forward([7], cache)))
+            model.generator.forget()
+            _, bias = model.generator.prefill(prompt_of(range(400)), 1.0, 4)
+            steps = [model.generator.decoder.logits(ids, model.generator._cache, bias) for ids in ([7], [8, 9, 10])]
+            logits.append(torch.cat(steps))
+            model.shelf.claim_copy = lambda: True
+            while model.pack_one():
+                pass
     finally:
         torch.set_num_threads(most)
-    assert all(torch.equal(each, logits[0]) for each in logits)
+    assert torch.equal(*logits)

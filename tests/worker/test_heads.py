@@ -5,7 +5,9 @@ import torch
 
 from benchmarks import random_model
 from fgt_lsp.models.worker import heads, loading
-from fgt_lsp.models.worker.chat import Prompt
+from fgt_lsp.models.worker.attention import Cache
+from fgt_lsp.models.worker.chat import Prompt, Question
+from tests.worker.support import loaded
 
 CODE = {
     "Where is the mail sent?": "def notify(user):\n    smtp.sendmail(SENDER, user.address, body)",
@@ -16,28 +18,28 @@ CODE = {
 
 
 def read(decoder, prompt):
-    cache = decoder.new_cache(len(prompt.ids))
-    decoder.forward(prompt.ids[: prompt.question_start], cache)
+    cache = Cache(len(prompt.ids))
+    decoder.logits(prompt.ids[: prompt.questions[0].start], cache)
     return heads.shares(decoder, prompt, cache)
 
 
-@torch.inference_mode()
-def test_shares_are_the_attention_that_transformers_reports(device):
+def test_shares_are_the_attention_that_transformers_reports(device, tmp_path):
     stock = random_model.make("tiny", num_hidden_layers=2).to(device)
     stock.set_attn_implementation("eager")
-    prompt = Prompt(list(range(40)), [0.0] * 40, 30, (range(3, 12), range(12, 30)))
+    prompt = Prompt(list(range(40)), (range(3, 12), range(12, 30)), (Question(30, ()),))
     weights = torch.cat(stock(torch.tensor([prompt.ids], device=device), output_attentions=True).attentions, dim=1)[0]
     expected = torch.stack([weights[:, 30:, each].sum(2).mean(1) for each in prompt.excerpts], dim=1)
-    torch.testing.assert_close(read(loading.build(stock, "float32"), prompt), expected.cpu(), atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(
+        read(loaded(stock, tmp_path, device).generator.decoder, prompt), expected.cpu(), atol=1e-4, rtol=1e-3
+    )
 
 
 @pytest.mark.real_model
-@torch.inference_mode()
 def test_calibrated_heads_find_code_that_the_calibration_never_showed(model_folder):
     model = loading.load(model_folder, "cpu", "float32")
-    chosen, seen = heads.calibrate(model.decoder, model.chat), []
+    chosen, seen = heads.calibrate(model.generator.decoder, model.chat), []
     for question in CODE:
-        parts = [{"text": f"{code}\n\n", "relevance": 1} for code in CODE.values()]
-        prompt = model.chat.encode([{"role": "user", "parts": [*parts, {"text": question, "question": True}]}])
-        seen.append(read(model.decoder, prompt)[chosen].sum(0))
+        parts = [{"text": f"{code}\n\n", "excerpt": True} for code in CODE.values()]
+        prompt = model.chat.encode([{"role": "user", "parts": [*parts, {"text": question, "relevance": []}]}])
+        seen.append(read(model.generator.decoder, prompt)[chosen].sum(0))
     assert torch.stack(seen).argmax(dim=1).tolist() == [0, 1, 2, 3]

@@ -1,6 +1,5 @@
 """The real worker process, with a tiny random model."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -12,10 +11,10 @@ import pytest
 from fgt_lsp.errors import Cancelled, FgtError, UsageError
 from fgt_lsp.models import local
 from fgt_lsp.models.local import LocalModel, ModelChoice
-from fgt_lsp.models.worker import hardware, loading
+from fgt_lsp.models.worker import loading
 from tests.support import Recorder, eventually
 
-MESSAGES = [{"role": "user", "parts": [{"text": "x = 1\n", "relevance": 1.0}, {"text": "Why?", "question": True}]}]
+MESSAGES = [{"role": "user", "parts": [{"text": "x = 1\n", "excerpt": True}, {"text": "Why?", "relevance": [1.0]}]}]
 
 
 def sampling(count):
@@ -47,7 +46,7 @@ def test_it_loads_at_the_first_need_on_the_chosen_device(model, device):
     assert text
     assert (model.status.state, model.status.device) == ("ready", device)
     with model.session(threading.Event()) as session:
-        assert session.identity.endswith("int8" if device == "cpu" else "bfloat16")
+        assert session.loaded["precision"] == ("int8" if device == "cpu" else "bfloat16")
         assert session.measure(MESSAGES) == generated["prompt_tokens"]
 
 
@@ -112,30 +111,29 @@ def test_cut_weights_are_named_with_the_remedy(tiny_folder, tmp_path, device):
         loading.load(weights.parent, device, "auto")
 
 
-def test_an_unknown_architecture_is_refused_by_name(tmp_path):
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
-    with pytest.raises(UsageError, match="gpt2"):
-        loading.load(tmp_path, "cpu", "auto")
+def test_preparing_loads_in_the_background_and_downloads_nothing(model):
+    model.unload_after = 600
+    model.prepare()
+    eventually(lambda: model.status.state, "ready")
+    events = Recorder()
+    missing = LocalModel(ModelChoice("nobody/nothing", "cpu", "auto", "always"), 600, events)
+    with pytest.raises(Cancelled), missing.session(threading.Event(), may_download=False):
+        pass
+    assert (missing.status.state, events.notices) == ("unloaded", [])
 
 
-def test_too_little_memory_is_refused_before_loading(tiny_folder, monkeypatch):
-    monkeypatch.setattr(hardware, "free", lambda device: 100_000_000)
-    with pytest.raises(FgtError, match=r"needs 0.5 GB of memory and 0.1 GB is free; close other programs"):
-        loading.load(tiny_folder, "cpu", "auto")
-
-
-def test_the_window_shrinks_to_the_memory_that_is_left(tiny_folder, monkeypatch):
-    readings = iter([10**9, 20_000_000])
-    monkeypatch.setattr(hardware, "free", lambda device: next(readings))
-    per_token = 2 * 28 * 2 * 16 * 4  # keys and values, layers, key heads, head size, bytes
-    assert loading.load(tiny_folder, "cpu", "auto").window == 14_000_000 // per_token
+@pytest.mark.parametrize(("speed", "tokens"), [(20, 1024), (150, 1536), (400, 2048), (1500, 4096), (30_000, 8192)])
+def test_the_context_follows_the_speed_of_prefill(speed, tokens):
+    assert local.context_for(speed) == tokens
 
 
 @pytest.mark.parametrize(
     ("device", "free", "first"),
     [
         ("cuda", 24e9, "Qwen2.5-7B"),
-        ("cuda", 8e9, "Coder-1.5B"),
+        ("cuda", 7e9, "Qwen2.5-7B"),
+        ("cuda", 5e9, "Coder-1.5B"),
+        ("mps", 24e9, "Qwen2.5-7B"),
         ("cpu", 64e9, "Coder-1.5B"),
         ("mps", 16e9, "Coder-1.5B"),
     ],

@@ -102,21 +102,27 @@ class Extension {
     }
   }
 
+  /** The model loads while the user types. */
+  private questionBox(title: string, placeHolder: string): Thenable<string | undefined> {
+    this.server.loadModel();
+    return vscode.window.showInputBox({ title, placeHolder });
+  }
+
   private async ask(): Promise<void> {
-    const question = await vscode.window.showInputBox({ title: "Ask about codebase", placeHolder: "How is … done?" });
+    const question = await this.questionBox("Ask about codebase", "How is … done?");
     if (question?.trim()) this.panel.ask({ question });
   }
 
   private async askAboutSelection(): Promise<void> {
     const location = locationIn(activeEditor());
-    const question = await vscode.window.showInputBox({ title: "Ask about the selection", placeHolder: EXPLAIN });
+    const question = await this.questionBox("Ask about the selection", EXPLAIN);
     if (question !== undefined) this.panel.ask({ question: question.trim() || EXPLAIN, location });
   }
 
   private async followUp(): Promise<void> {
     const previous = this.conversation.turns.at(-1);
     if (!previous) return this.ask();
-    const question = await vscode.window.showInputBox({ title: "Follow up", placeHolder: previous.asked.question });
+    const question = await this.questionBox("Follow up", previous.asked.question);
     if (question?.trim()) this.panel.ask({ question }, previous);
   }
 

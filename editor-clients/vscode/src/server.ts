@@ -76,6 +76,11 @@ export class Server {
     }
   }
 
+  /** Only a hint: it starts no server, and the question that follows reports any failure. */
+  loadModel(): void {
+    if (this.started) this.execute("fgt.load").catch(() => undefined);
+  }
+
   /** The server then fetches them. */
   async settingsChanged(): Promise<void> {
     if (this.client?.isRunning()) {

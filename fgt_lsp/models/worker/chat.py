@@ -20,16 +20,20 @@ _WITHOUT_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n\n{% 
 
 
 @dataclass(frozen=True)
-class Prompt:
-    """`relevance` has one entry per token. Tokens from `question_start` on attend with the focus bias.
+class Question:
+    """Tokens from `start` on attend to each excerpt before them with a bias, by its `relevance`."""
 
-    `excerpts` has the tokens of each part that was given a relevance.
-    """
+    start: int
+    relevance: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`excerpts` has the tokens of each part that is one."""
 
     ids: list[int]
-    relevance: list[float]
-    question_start: int
     excerpts: tuple[range, ...] = ()
+    questions: tuple[Question, ...] = ()
 
 
 class Chat:
@@ -52,13 +56,10 @@ class Chat:
     def encode(self, messages: list[Message]) -> Prompt:
         slots = [part for message in messages for part in message["parts"]]
         ids: list[int] = []
-        relevance: list[float] = []
-        question_start = 0
-        excerpts: dict[int, range] = {}
+        tokens: dict[int, range] = {}
         for number, piece in enumerate(self._marker.split(self._render(messages))):
             if number % 2:
                 ids.append(self._markers[piece])
-                relevance.append(0.0)
                 continue
             # Everything between two markers is tokenised in one go, exactly as the model saw it in training.
             parts = [slots[int(each)] if odd % 2 else Part(text=each) for odd, each in enumerate(_SLOT.split(piece))]
@@ -66,14 +67,13 @@ class Chat:
             encoding = self._plain.encode("".join(part["text"] for part in parts), add_special_tokens=False)
             for token, (first, stop) in zip(encoding.ids, encoding.offsets, strict=True):
                 part = parts[min(len(parts) - 1, bisect_right(ends, max(first, stop - 1)))]
-                if part.get("question") and not question_start:
-                    question_start = len(ids)
-                if "relevance" in part:
-                    excerpts[id(part)] = range(excerpts.get(id(part), [len(ids)])[0], len(ids) + 1)
+                tokens[id(part)] = range(tokens.get(id(part), [len(ids)])[0], len(ids) + 1)
                 ids.append(token)
-                relevance.append(part.get("relevance", 0.0))
-        spans = tuple(excerpts.get(id(part), range(0)) for part in slots if "relevance" in part)
-        return Prompt(ids, relevance, question_start, spans)
+        excerpts = tuple(tokens.get(id(part), range(0)) for part in slots if part.get("excerpt"))
+        asked = [part for part in slots if "relevance" in part and id(part) in tokens]
+        return Prompt(
+            ids, excerpts, tuple(Question(tokens[id(part)].start, tuple(part["relevance"])) for part in asked)
+        )
 
     def stream(self) -> Callable[[int], str]:
         """A function from each next token to the text that it completes, which is empty inside a character."""

@@ -1,47 +1,176 @@
-"""Prefill, the decode loop and sampling, and the probe."""
+"""Prefill, the decode loop and sampling, on a cache that lasts from one answer to the next."""
 
+import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor
 
 from fgt_lsp.models.protocol import Sampling
+from fgt_lsp.models.worker import graphs
+from fgt_lsp.models.worker.attention import Cache
 from fgt_lsp.models.worker.chat import Prompt
-from fgt_lsp.models.worker.decoder import Cache, Decoder
+from fgt_lsp.models.worker.decoder import Decoder, nothing
+from fgt_lsp.models.worker.fused import FusedDecoder
+from fgt_lsp.models.worker.guessing import Guesser
 
-PIECE_TOKENS = 512  # prefill goes in pieces, so that its memory grows in step with the prompt
 MAX_PROBE_TOKENS = 2048
+TILTED_PIECE_TOKENS = 256  # these have a mask [piece, all tokens] in memory on any device
+_CAPACITY_STEP = 2 * graphs.BLOCK
+
+Tilt = tuple[tuple[range, float], ...]  # what the attention logits of each excerpt's tokens gain
 
 
-def focus_bias(decoder: Decoder, prompt: Prompt, focus: float, capacity: int) -> Tensor | None:
-    """What each token's attention logit gains: beta times the relevance of its chunk."""
-    if not focus or not any(prompt.relevance):
-        return None
-    relevance = torch.tensor(prompt.relevance + [0.0] * (capacity - len(prompt.ids)))
-    return (focus * relevance).to(decoder.device, decoder.dtype)
+@dataclass(frozen=True)
+class Pace:
+    """Prefill goes in pieces, so that its memory grows in step with the prompt. `guess_cost` is as `Guesser` has it."""
+
+    piece_tokens: int = 256
+    guess_cost: float = 0.1
 
 
-def prefill(decoder: Decoder, prompt: Prompt, cache: Cache, bias: Tensor | None, check: Callable[[], None]) -> Tensor:
-    """The state [1, hidden size] of the prompt's last token. The context is read without the bias."""
-    for ids, tilt in ((prompt.ids[: prompt.question_start], None), (prompt.ids[prompt.question_start :], bias)):
-        for start in range(0, len(ids), PIECE_TOKENS):
-            states = decoder.forward(ids[start : start + PIECE_TOKENS], cache, tilt, check=check)
-    return states[-1:]
+@dataclass(frozen=True)
+class _Piece:
+    start: int
+    ids: list[int]
+    tilt: Tilt
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.ids)
 
 
-def generate(decoder: Decoder, prompt: Prompt, sampling: Sampling, check: Callable[[], None]) -> Iterator[int]:
-    """Up to `max_new_tokens` tokens. The caller stops reading at a token that ends the answer."""
-    capacity = len(prompt.ids) + sampling["max_new_tokens"]
-    cache = decoder.new_cache(capacity)
-    bias = focus_bias(decoder, prompt, sampling["focus"], capacity)
-    random = torch.Generator()
-    random.manual_seed(random.seed() if sampling["seed"] is None else sampling["seed"])
-    state = prefill(decoder, prompt, cache, bias, check)
-    for left in reversed(range(sampling["max_new_tokens"])):
-        token = sample(decoder.logits(state)[0], sampling["temperature"], random)
+def _pieces(prompt: Prompt, focus: float, size: int) -> list[_Piece]:
+    """A question's tilt lasts until the next question or excerpt, so the context is read as it would be without."""
+    tilts: dict[int, Tilt] = {0: ()}
+    for question in prompt.questions:
+        gains = zip(prompt.excerpts, question.relevance, strict=False)
+        tilts[question.start] = tuple((tokens, focus * share) for tokens, share in gains if focus * share)
+    for before, excerpt in pairwise((range(-1, -1), *prompt.excerpts)):
+        if excerpt and before.stop != excerpt.start:
+            tilts[excerpt.start] = ()
+    pieces = []
+    for start, stop in pairwise([*sorted(tilts), len(prompt.ids)]):
+        most = min(size, TILTED_PIECE_TOKENS) if tilts[start] else size
+        starts = range(start, stop, most)
+        pieces += [_Piece(first, prompt.ids[first : min(stop, first + most)], tilts[start]) for first in starts]
+    return pieces
+
+
+class Generator:
+    """`read_tokens` and `read_seconds` tell what the latest prefill did not find in the cache, and what that took."""
+
+    def __init__(self, decoder: Decoder, pace: Pace, capture: graphs.Capture | None = None) -> None:
+        self.decoder = decoder
+        self.pace = pace
+        self._capture = capture
+        self.read_tokens, self.read_seconds = 0, 0.0
+        self.forget()
+
+    def forget(self) -> None:
+        """Free the cache."""
+        self._cache = Cache(0)
+        self._step: graphs.StaticStep | None = None
+        self._read: list[_Piece] = []  # the cache holds these, and then the tokens written
+        self._written: list[int] = []
+
+    def generate(self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing) -> Iterator[int]:
+        """Up to `max_new_tokens` tokens. The caller stops reading at a token that ends the answer.
+
+        A guess counts only if sampling gives that very token, so guessing leaves the distribution as it is.
+        """
+        left, random = sampling["max_new_tokens"], torch.Generator()
+        random.manual_seed(random.seed() if sampling["seed"] is None else sampling["seed"])
+        logits, bias = self.prefill(prompt, sampling["focus"], left, check)
+        token = sample(logits[0], sampling["temperature"], random)
         yield token
-        if left:
-            state = decoder.forward([token], cache, bias, check=check)
+        if not (left := left - 1):
+            return
+        cache, guesser, step = self._cache, Guesser([*prompt.ids, token]), self._static_step(bias)
+        while left:
+            guesses = guesser.guess(self.pace.guess_cost, left - 1) if sampling.get("guess", True) else []
+            check()
+            ids = [token, *guesses]
+            logits = step(token) if step and not guesses else self.decoder.logits(ids, cache, bias, len(ids), check)
+            for given, row in zip(ids, logits, strict=True):
+                if given != token:
+                    break
+                self._written.append(token)
+                cache.length = len(prompt.ids) + len(self._written)
+                token, left = sample(row, sampling["temperature"], random), left - 1
+                guesser.add(token)
+                yield token
+
+    def prefill(
+        self, prompt: Prompt, focus: float, room: int, check: Callable[[], None] = nothing
+    ) -> tuple[Tensor, Tensor | None]:
+        """The logits [1, vocabulary] after the prompt, and the bias for the `room` tokens that may follow."""
+        started = time.perf_counter()
+        pieces, total = _pieces(prompt, focus, self.pace.piece_tokens), len(prompt.ids) + room
+        if self._cache.stretched != (stretched := total > self.decoder.native_window):
+            self.forget()
+            self._cache.stretched = stretched
+        cache = self._cache
+        cache.length = self._reusable(prompt, pieces)
+        self.read_tokens = len(prompt.ids) - cache.length
+        self._read, self._written = [piece for piece in pieces if piece.stop <= cache.length], []
+        if not total <= cache.capacity <= 2 * total + _CAPACITY_STEP:
+            self._step = None
+            cache.resize(total + -total % _CAPACITY_STEP)
+        for piece in pieces[len(self._read) :]:
+            bias = self._bias(piece.tilt)
+            logits = self.decoder.logits(
+                piece.ids[cache.length - piece.start :], cache, bias, piece is pieces[-1], check
+            )
+            self._read.append(piece)
+        logits[0, 0].item()  # waits for a GPU
+        self.read_seconds = time.perf_counter() - started
+        return logits, bias
+
+    def _reusable(self, prompt: Prompt, pieces: list[_Piece]) -> int:
+        """How many tokens the cache holds already.
+
+        Rounding depends on where pieces are cut. So a new question reuses whole pieces only, and gets the answer
+        that an empty cache would give. A follow-up reuses every token.
+        """
+        same = next(
+            (count for count, (old, new) in enumerate(zip(self._read, pieces, strict=False)) if old != new), None
+        )
+        same = min(len(self._read) if same is None else same, len(pieces) - 1)
+        whole = pieces[same].start
+        if len(prompt.questions) < 2 or not self._read:
+            return whole
+        old = [(token, piece.tilt) for piece in self._read[same:] for token in piece.ids]
+        old += [(token, self._read[-1].tilt) for token in self._written]
+        new = [(token, piece.tilt) for piece in pieces[same:-1] for token in piece.ids]
+        return whole + next(
+            (count for count, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]),
+            min(len(old), len(new)),
+        )
+
+    def _bias(self, tilt: Tilt) -> Tensor | None:
+        if not tilt:
+            return None
+        bias = torch.zeros(self._cache.capacity)
+        for tokens, gain in tilt:
+            bias[tokens.start : tokens.stop] = gain
+        return bias.to(self.decoder.device, self.decoder.dtype)
+
+    def _static_step(self, bias: Tensor | None) -> graphs.StaticStep | None:
+        if self._capture and isinstance(self.decoder, FusedDecoder) and self.decoder.is_on_one_device:
+            self._step = self._step or graphs.StaticStep(self.decoder, self._cache, self._capture)
+            if not self._step.start(bias):
+                self._step = self._capture = None
+        return self._step
+
+    def probe(self, ids: list[int], check: Callable[[], None] = nothing) -> Tensor:
+        """The states [tokens, hidden size] that leave the last layer but one. The answers' cache stays as it is."""
+        cache, size = Cache(len(ids)), self.pace.piece_tokens
+        return torch.cat(
+            [self.decoder.probe(ids[at : at + size], cache, check) for at in range(0, len(ids), size)]
+        ).float()
 
 
 def sample(logits: Tensor, temperature: float, random: torch.Generator) -> int:
@@ -49,12 +178,3 @@ def sample(logits: Tensor, temperature: float, random: torch.Generator) -> int:
         return int(logits.argmax())
     shifted = (logits - logits.max()).cpu().double()  # so that no temperature, however small, overflows
     return int(torch.multinomial((shifted / temperature).softmax(dim=0), 1, generator=random))
-
-
-def probe(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> Tensor:
-    """The states [tokens, hidden size] that leave the last layer but one. The pass stops there."""
-    cache = decoder.new_cache(len(ids))
-    pieces = (ids[start : start + PIECE_TOKENS] for start in range(0, len(ids), PIECE_TOKENS))
-    return torch.cat(
-        [decoder.forward(piece, cache, depth=len(decoder.layers) - 1, check=check) for piece in pieces]
-    ).float()

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.models.worker.attention import Cache
 from fgt_lsp.models.worker.chat import Chat, Prompt
-from fgt_lsp.models.worker.decoder import Cache, Decoder
+from fgt_lsp.models.worker.decoder import Decoder, nothing
 
 HEADS = 16
 
@@ -33,7 +34,7 @@ QUIZ = {
 }
 
 
-def shares(decoder: Decoder, prompt: Prompt, cache: Cache, check: Callable[[], None] = lambda: None) -> Tensor:
+def shares(decoder: Decoder, prompt: Prompt, cache: Cache, check: Callable[[], None] = nothing) -> Tensor:
     """[head, excerpt]: the attention that the question's tokens give to each, for the heads of all layers in a row.
 
     `cache` holds the tokens before the question, and is left so.
@@ -42,25 +43,26 @@ def shares(decoder: Decoder, prompt: Prompt, cache: Cache, check: Callable[[], N
 
     def watch(_: int, query: Tensor, keys: Tensor) -> None:
         count, total = query.shape[2], keys.shape[1]
-        logits = query.float() @ keys.float().transpose(1, 2)[:, None] * query.shape[3] ** -0.5
+        logits = query.float() @ keys.float().transpose(1, 2)[:, None]
         future = logits.new_full((count, total), -torch.inf).triu_(total - count + 1)
         rows.append((logits + future).softmax(dim=-1).mean(dim=2).flatten(0, 1).cpu())
 
-    decoder.forward(prompt.ids[prompt.question_start :], cache, check=check, watch=watch)
-    cache.length = prompt.question_start
+    start = prompt.questions[-1].start
+    decoder.logits(prompt.ids[start:], cache, keep=len(prompt.ids) - start, check=check, watch=watch)
+    cache.length = start
     by_token = torch.cat(rows)
     return torch.stack([by_token[:, each.start : each.stop].sum(dim=1) for each in prompt.excerpts], dim=1)
 
 
-def calibrate(decoder: Decoder, chat: Chat, check: Callable[[], None] = lambda: None) -> list[int]:
+def calibrate(decoder: Decoder, chat: Chat, check: Callable[[], None] = nothing) -> list[int]:
     """The best heads, numbered as in `shares`. A head that always looks at the same place earns nothing."""
-    excerpts = [Part(text=f"```\n{code}\n```\n\n", relevance=1) for code in QUIZ.values()]
+    excerpts = [Part(text=f"```\n{code}\n```\n\n", excerpt=True) for code in QUIZ.values()]
     prompts = [
-        chat.encode([Message(role="user", parts=[*excerpts, Part(text=f"Question: {question}", question=True)])])
+        chat.encode([Message(role="user", parts=[*excerpts, Part(text=f"Question: {question}", relevance=[])])])
         for question in QUIZ
     ]
-    cache = decoder.new_cache(max(len(each.ids) for each in prompts))
-    decoder.forward(prompts[0].ids[: prompts[0].question_start], cache, check=check)
+    cache = Cache(max(len(each.ids) for each in prompts))
+    decoder.logits(prompts[0].ids[: prompts[0].questions[0].start], cache, keep=0, check=check)
     seen = torch.stack([shares(decoder, each, cache, check) for each in prompts], dim=1)  # [head, question, excerpt]
     merit = seen.diagonal(dim1=1, dim2=2).mean(dim=1) - seen.mean(dim=(1, 2))
     return merit.argsort(descending=True, stable=True)[:HEADS].tolist()

@@ -1,121 +1,191 @@
-"""From a folder of safetensors to a decoder on the best device that has room for it."""
+"""From a folder of safetensors to a model that is ready, in the fastest form that fits and keeps the loss."""
 
+import gc
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from accelerate import init_empty_weights
 
-from fgt_lsp.errors import FgtError, UsageError
+from fgt_lsp.errors import FgtError, UsageError, brief
 from fgt_lsp.models import hub
-from fgt_lsp.models.worker import hardware, linear
+from fgt_lsp.models.worker import fused, graphs, hardware, kernels, linear, placement, plain, rounding, trial
+from fgt_lsp.models.worker.attention import Cache
 from fgt_lsp.models.worker.chat import Chat
-from fgt_lsp.models.worker.decoder import ARCHITECTURES, Decoder
+from fgt_lsp.models.worker.decoder import Decoder, nothing
+from fgt_lsp.models.worker.generation import Generator
+from fgt_lsp.models.worker.linear import Linear, MakeLinear, Matrix, RoundedLinear
 from fgt_lsp.models.worker.main import lacks_memory
+from fgt_lsp.models.worker.placement import BITS, Placement
+from fgt_lsp.models.worker.shelf import Shelf
 
-WORKING_BYTES = 500_000_000  # for the activations of one piece of prefill, and a short prompt's cache
-CACHE_SHARE = 0.7  # of the memory that is free after loading
-MIN_WINDOW = 512
-
-_WEIGHT_BYTES = {"int8": 1, "bfloat16": 2, "float32": 4}
-_DTYPES = {"int8": torch.float32, "bfloat16": torch.bfloat16, "float32": torch.float32}  # of the activations
+MAX_LOSS = {"int8": 0.02, "int4": 0.1}  # a token, on the trial's text
 
 
-@dataclass(frozen=True)
+@dataclass
 class Model:
-    decoder: Decoder
+    """`speed` is in tokens of prefill a second, and `loss` is what rounding adds to each."""
+
+    generator: Generator
     chat: Chat
     stop_tokens: frozenset[int]
-    precision: str
+    placement: Placement
     window: int
+    speed: float
+    loss: float
+    shelf: Shelf
+    unpacked: list[RoundedLinear] = field(default_factory=list)
+
+    def pack_one(self) -> bool:
+        """Move a matrix to the faster kernel. False if there is nothing to do, or too little memory for a copy."""
+        kernel = kernels.packing_kernel() if self.unpacked else None
+        has_room = hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
+        if not (kernel and has_room and self.shelf.claim_copy()):
+            return False
+        self.unpacked.pop().pack(kernel)
+        return True
+
+    def note_speed(self, speed: float) -> None:
+        """The trial may have run on a busy machine."""
+        if speed > 1.5 * self.speed:
+            self.speed = self.shelf.keep_figure(_speed_name(self.placement), speed)
 
 
-def load(folder: Path, wanted_device: str, wanted_precision: str, between: Callable[[], None] = lambda: None) -> Model:
+def load(folder: Path, wanted_device: str, wanted_precision: str, check: Callable[[], None] = nothing) -> Model:
     transformers.logging.set_verbosity_error()
     # cuDNN's attention plans anew for each length of the cache, which is once per token.
     torch.backends.cuda.enable_cudnn_sdp(False)
     try:
-        config = _config(folder)
-        device, precision = _placement(config, wanted_device, wanted_precision)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype="auto" if precision == "int8" else _DTYPES[precision],
-            device_map="auto" if device == "cuda" else device,
-            max_memory=_card_budgets() if device == "cuda" else None,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-        model, report = loaded
-        if report["missing_keys"]:  # transformers would fill them with random numbers
-            raise ValueError(f"{min(report['missing_keys'])} is missing")
+        source = _Source(folder, check)
+        options = placement.options(source.outline, wanted_device, wanted_precision)
+        # int4 is no remedy for the loss of int8.
+        *tried, last = [each for each in options if each.precision != "int4"] or options
+        for option in tried:
+            if model := source.model(option, must_keep_loss=True):
+                return model
+            gc.collect()
+        model = source.model(last, must_keep_loss=False)
+        assert model
+        return model
     except Exception as error:  # a cut or altered file raises something else in each library
         if isinstance(error, FgtError) or lacks_memory(error):
             raise
         raise hub.damaged(folder, error) from error
-    ends = model.generation_config.eos_token_id
-    stop_tokens = frozenset({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
-    decoder = build(model, precision, between)
-    return Model(decoder, Chat(tokenizer), stop_tokens, precision, _window(config, decoder))
 
 
-def build(model: Any, precision: str, between: Callable[[], None] = lambda: None) -> Decoder:
-    """This takes `model` apart. `between` runs before each matrix."""
-    dtype = _DTYPES[precision]
-    make = linear.Int8Linear if precision == "int8" else linear.plain(dtype)
-
-    def make_linear(weight: torch.Tensor, bias: torch.Tensor | None) -> linear.Linear:
-        between()
-        return make(weight, bias)
-
-    return Decoder(model, make_linear, dtype)
+def _speed_name(where: Placement) -> str:
+    return f"speed-{where.device}"
 
 
-def _config(folder: Path) -> Any:
+class _Source:
+    """The published model."""
+
+    def __init__(self, folder: Path, check: Callable[[], None]) -> None:
+        self._folder, self._check = folder, check
+        self.outline = _outline(folder)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        self._chat = Chat(self._tokenizer)
+        self._window = placement.native_window(self.outline.config)
+        start = [] if self._tokenizer.bos_token_id is None else [self._tokenizer.bos_token_id]
+        self._trial = (start + self._chat.plain(trial.TEXT))[: min(self._window, 512)]
+
+    def model(self, where: Placement, *, must_keep_loss: bool) -> Model | None:
+        devices = where.devices(self.outline.config.get_text_config().num_hidden_layers)
+        shelf = Shelf(self._folder, where.precision + (kernels.layout(devices[0]) if where.precision == "int4" else ""))
+
+        def build(make: MakeLinear) -> Decoder:
+            if fused.supports(self.outline.config):
+                return fused.FusedDecoder(self._folder, self.outline, self._window, devices, where.dtype, make)
+            decoder = plain.PlainDecoder(self._folder, self._window, devices[0], where.dtype, make)
+            decoder.verify()
+            return decoder
+
+        def loses_too_much(loss: float) -> bool:
+            return must_keep_loss and not loss <= MAX_LOSS.get(where.precision, 0)
+
+        with shelf.opened():
+            loss = shelf.figure("loss") if where.precision in BITS else 0.0
+            if loss is not None and loses_too_much(loss):
+                return None
+            maker = _Maker(where, shelf, lambda: trial.reference(build, self._trial, self._check), self._check)
+            decoder = build(maker.make)
+            generator = Generator(decoder, where.pace, graphs.as_graph if where.device == "cuda" else None)
+            unpacked = maker.rounded if (where.device, where.precision) == ("cpu", "int8") else []
+            model = Model(generator, self._chat, self._stop_tokens(), where, 0, 0, 0, shelf, unpacked)
+            decoder.logits(self._trial[:1], cache := Cache(1))
+            model.window = placement.window(where, decoder.window, cache.bytes_per_token)
+            if not kernels.has_integer_kernel(devices[0]):  # the packed kernel rounds otherwise, so it cannot wait
+                while model.pack_one():
+                    self._check()
+            if loss is None:
+                loss = shelf.keep_figure("loss", trial.loss(decoder, maker.reference, self._trial, self._check))
+            if loses_too_much(loss):
+                shelf.drop_weights()
+                return None
+            name = _speed_name(where)
+            model.speed = shelf.figure(name) or shelf.keep_figure(name, trial.speed(decoder, self._trial, self._check))
+            model.loss = loss
+            return model
+
+    def _stop_tokens(self) -> frozenset[int]:
+        config = self.outline.generation_config
+        with suppress(OSError):  # the file is optional
+            config = transformers.GenerationConfig.from_pretrained(self._folder)
+        ends = config.eos_token_id
+        return frozenset({*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None})
+
+
+class _Maker:
+    """Makes matrices in one precision, from the shelf as far as it has them."""
+
+    def __init__(
+        self, where: Placement, shelf: Shelf, reference: Callable[[], trial.Reference], check: Callable[[], None]
+    ) -> None:
+        self._where, self._shelf, self._reference, self._check = where, shelf, reference, check
+        self.rounded: list[RoundedLinear] = []
+
+    @cached_property
+    def reference(self) -> trial.Reference:
+        return self._reference()
+
+    def make(self, matrix: Matrix) -> Linear:
+        self._check()
+        if self._where.precision not in BITS:
+            return linear.plain(matrix, self._where.dtype)
+        kept = self._shelf.get(matrix.name) or self._shelf.put(matrix.name, self._round(matrix))
+        self.rounded.append(RoundedLinear(kept.to(matrix.device), matrix.bias, self._where.dtype))
+        return self.rounded[-1]
+
+    def _round(self, matrix: Matrix) -> rounding.Rounded:
+        """The output layer keeps 8 bits, since its errors go straight into the answer."""
+        sizes = self.reference.input_sizes.get(matrix.name)  # the trial may not reach every expert
+        weight = matrix.read().to(matrix.device)
+        is_narrow = self._where.precision == "int4" and kernels.takes_4_bits(*weight.shape, device=matrix.device)
+        sizes = weight.new_ones(weight.shape[1], dtype=torch.float32) if sizes is None else sizes
+        return kernels.stored(
+            rounding.rounded(weight, sizes, 4 if is_narrow and not matrix.is_head else 8), matrix.device
+        )
+
+
+def _outline(folder: Path) -> Any:
+    """The transformers model, without its weights."""
     found, _ = transformers.PreTrainedConfig.get_config_dict(folder)
     kind = found.get("model_type", "unknown")
-    if kind not in ARCHITECTURES or found.get("hidden_act", "silu") != "silu":
-        raise UsageError(f"Models of type {kind} are not supported; set `model` to one of {', '.join(ARCHITECTURES)}.")
     if found.get("quantization_config"):
         raise UsageError("Weights that are quantised already are not supported; set `model` to the original.")
-    return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-
-
-def _placement(config: Any, wanted_device: str, wanted_precision: str) -> tuple[str, str]:
-    """The device and the precision. With `device = "auto"`, a model that the GPU has no room for runs on the CPU."""
-    device = hardware.choose_device("cpu" if (wanted_device, wanted_precision) == ("auto", "int8") else wanted_device)
-    if wanted_precision == "int8" and device != "cpu":
-        raise UsageError(f"int8 is not supported on {device} yet; set `precision` to auto, or `device` to cpu.")
-    with init_empty_weights():
-        outline = transformers.AutoModelForCausalLM.from_config(config)
+    if kind not in transformers.CONFIG_MAPPING:
+        raise plain.refusal(kind, f"transformers {transformers.__version__} does not know it")
+    config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    try:
+        with torch.device("meta"):
+            outline = transformers.AutoModelForCausalLM.from_config(config)
+    except ValueError as error:
+        raise plain.refusal(kind, brief(error)) from error
+    if not outline.is_backend_compatible():
+        raise plain.refusal(kind, "its attention cannot be replaced")
     outline.tie_weights()
-    count, embedding = outline.num_parameters(), outline.get_input_embeddings().weight.numel()
-    for each in dict.fromkeys([device, "cpu"] if wanted_device == "auto" else [device]):
-        precision = wanted_precision if wanted_precision != "auto" else "int8" if each == "cpu" else "bfloat16"
-        needed = count * _WEIGHT_BYTES[precision] + embedding * 2 * (precision == "int8") + WORKING_BYTES
-        if needed <= (free := hardware.free(each)):
-            return each, precision
-    raise FgtError(
-        f"The model needs {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free; "
-        "close other programs, or set `model` to a smaller one such as HuggingFaceTB/SmolLM2-360M-Instruct."
-    )
-
-
-def _card_budgets() -> dict[int, int]:
-    """Naming only the cards keeps accelerate from leaving layers on the CPU, where our pass cannot reach them."""
-    return {card: max(0, free - WORKING_BYTES) for card, free in hardware.free_per_card().items()}
-
-
-def _window(config: Any, decoder: Decoder) -> int:
-    if decoder.device.type == "cuda":
-        torch.cuda.empty_cache()
-    room = int(hardware.free(decoder.device.type) * CACHE_SHARE) // decoder.cache_bytes_per_token
-    # Our attention never slides, so it is exact only inside a sliding window.
-    native: int = min(config.max_position_embeddings, getattr(config, "sliding_window", None) or 10**9)
-    if room < min(MIN_WINDOW, native):
-        raise FgtError("The model leaves no memory for a question; close other programs, or set a smaller `model`.")
-    return min(native, room)
+    return outline

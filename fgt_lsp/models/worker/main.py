@@ -6,9 +6,13 @@ import queue
 import signal
 import threading
 import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
 
-from fgt_lsp.errors import Cancelled, FgtError, UsageError, brief
+from fgt_lsp.errors import Cancelled, FgtError, TooLong, UsageError, brief
+
+QUIET_SECONDS = 0.5
 
 _Requests = queue.SimpleQueue[tuple[dict[str, Any], threading.Event]]
 _MEMORY_WORDS = ("out of memory", "allocate memory", "not enough memory", "bad_alloc", "failed to map segment")
@@ -27,9 +31,9 @@ def main() -> None:
         outgoing.write(json.dumps(reply).encode() + b"\n")
         outgoing.flush()
 
-    service = None
+    service: Any = None
     while True:
-        request, cancel = requests.get()
+        request, cancel = _next(requests, service.do_chore if service else lambda: False)
         try:
             from fgt_lsp.models.worker.service import Service
 
@@ -37,8 +41,20 @@ def main() -> None:
             send({"result": service.run(request["call"], request["arguments"], cancel)})
         except Exception as error:
             failure = explained(error)
-            kind = next(each for each in (Cancelled, UsageError, FgtError) if isinstance(failure, each))
+            kind = next(each for each in (Cancelled, UsageError, TooLong, FgtError) if isinstance(failure, each))
             send({"error": str(failure), "kind": kind.__name__})
+
+
+def _next(requests: _Requests, do_chore: Callable[[], bool]) -> tuple[dict[str, Any], threading.Event]:
+    """Chores wait for a pause, since one question is many requests."""
+    with suppress(queue.Empty):
+        return requests.get(timeout=QUIET_SECONDS)
+    try:
+        while requests.empty() and do_chore():
+            pass
+    except (RuntimeError, MemoryError) as error:
+        traceback.print_exception(error)
+    return requests.get()
 
 
 def explained(error: Exception) -> FgtError:
@@ -46,7 +62,7 @@ def explained(error: Exception) -> FgtError:
         return error
     traceback.print_exception(error)
     if lacks_memory(error):
-        return FgtError("The model ran out of memory; close other programs, or lower `context_tokens` or `model`.")
+        return TooLong("The model ran out of memory; close other programs, or lower `context_tokens` or `model`.")
     return FgtError(f"The model failed ({brief(error)}); run `fgt doctor`, or set `model` to another one.")
 
 

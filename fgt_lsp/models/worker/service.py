@@ -15,6 +15,8 @@ from fgt_lsp.models.worker import generation, hardware
 from fgt_lsp.models.worker.cores import Cores
 from fgt_lsp.models.worker.loading import Model, load
 
+TIMED_TOKENS = 256  # a shorter prefill says little about the speed
+
 
 class Service:
     _model: Model
@@ -35,7 +37,18 @@ class Service:
     def run(self, call: str, arguments: dict[str, Any], cancel: threading.Event) -> object:
         self._cancel = cancel
         with torch.inference_mode():
-            return self._calls[call](**arguments)
+            try:
+                return self._calls[call](**arguments)
+            except (RuntimeError, MemoryError):
+                if hasattr(self, "_model"):  # frees the cache, which may also be half resized
+                    self._model.generator.forget()
+                raise
+
+    def do_chore(self) -> bool:
+        """A short piece of work for a quiet moment. False if there is none."""
+        with torch.inference_mode():
+            self._cores.share()
+            return hasattr(self, "_model") and self._model.pack_one()
 
     def _check(self) -> None:
         check(self._cancel)
@@ -43,17 +56,20 @@ class Service:
 
     def _load(self, folder: str, device: str, precision: str) -> Loaded:
         self._model = model = load(Path(folder), device, precision, self._cores.share)
-        return Loaded(device=model.decoder.device.type, precision=model.precision, window=model.window)
+        where = model.placement
+        return Loaded(
+            device=where.device, precision=where.precision, window=model.window, speed=model.speed, loss=model.loss
+        )
 
     def _generate(self, messages: list[Message], sampling: Sampling) -> Generated:
         started = first = last = time.perf_counter()
-        model = self._model
+        model, generator = self._model, self._model.generator
         prompt = model.chat.encode(messages)
         if len(prompt.ids) + sampling["max_new_tokens"] > model.window:
             raise UsageError(f"The prompt does not fit the model's {model.window:,} tokens; ask a shorter question.")
         stream = model.chat.stream()
         count, ended = 0, False
-        for token in generation.generate(model.decoder, prompt, sampling, self._check):
+        for token in generator.generate(prompt, sampling, self._check):
             if not count:
                 first = last = time.perf_counter()
             if ended := token in model.stop_tokens:
@@ -61,8 +77,11 @@ class Service:
             count, last = count + 1, time.perf_counter()
             if text := stream(token):
                 self._on_text(text)
+        if generator.read_tokens >= TIMED_TOKENS:
+            model.note_speed(generator.read_tokens / generator.read_seconds)
         return Generated(
             prompt_tokens=len(prompt.ids),
+            cached_tokens=len(prompt.ids) - generator.read_tokens,
             new_tokens=count,
             first_token_seconds=first - started,
             tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
@@ -72,5 +91,5 @@ class Service:
     def _probe(self, text: str, pooling: Pooling) -> list[float]:
         ids = self._model.chat.plain(text) or self._model.chat.plain(" ")
         limit = min(self._model.window, generation.MAX_PROBE_TOKENS)
-        states = generation.probe(self._model.decoder, ids[-limit:] if pooling == "last" else ids[:limit], self._check)
+        states = self._model.generator.probe(ids[-limit:] if pooling == "last" else ids[:limit], self._check)
         return (states[-1] if pooling == "last" else states.mean(dim=0)).tolist()

@@ -32,6 +32,9 @@ local function question(ask, prompt)
     if call.bang and words == "" and not place and latest and latest.answer and not latest.answer.found then
       words = latest.question
     end
+    if words == "" then -- the model loads while the user types
+      client.execute(session, "fgt.load", nil, nil, function() end)
+    end
     with_words(words, place and "Ask about these lines: " or prompt, place and EXPLAIN, function(text)
       ask(session, { question = text, location = place, force = call.bang })
     end)

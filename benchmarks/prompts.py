@@ -1,0 +1,52 @@
+"""Real prompts for the benchmarks of the model: what `ask` would put to it."""
+
+import argparse
+import threading
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+from benchmarks import questions
+from benchmarks.questions import Question
+from fgt_lsp import Engine
+from fgt_lsp.answering import prompt, request
+from fgt_lsp.answering.places import Places
+from fgt_lsp.engine import _searcher
+from fgt_lsp.events import Listener
+from fgt_lsp.models import hub
+from fgt_lsp.models.answerer import Session
+
+
+@dataclass(frozen=True)
+class Case:
+    question: Question
+    fitted: prompt.Fitted
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    result = questions.parser(description)
+    result.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    result.add_argument("--count", type=int, default=6, help="questions, the first of each project in turn")
+    return result
+
+
+def folder_of(model: str) -> Path:
+    return hub.on_disk(model, hub.DECODER) or hub.download(model, hub.DECODER, "always", Listener(), threading.Event())
+
+
+def cases(arguments: argparse.Namespace, session: Session, budget: int, max_new_tokens: int) -> list[Case]:
+    """Each fills `budget`. They are ranked by keywords alone, which needs no wait for vectors."""
+    projects = []
+    for name, asked in questions.read_projects(arguments).items():
+        with Engine(arguments.corpora / name, {"embedder": "none", "threshold": 0}, watch=False) as engine:
+            own = [each for each in asked if each.answer][: arguments.count]
+            projects.append([Case(each, _fitted(engine, each.text, session, budget, max_new_tokens)) for each in own])
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*projects))), arguments.count))
+
+
+def _fitted(engine: Engine, text: str, session: Session, budget: int, max_new_tokens: int) -> prompt.Fitted:
+    cancel, asked = threading.Event(), request.Request("", text, [], None, [], [])
+    parts, snapshot, _ = engine._read(engine._ask_patience, cancel)
+    where = Places(parts.index, snapshot)
+    reading = request.choose(asked, where, _searcher(parts, text, asked.query(where), cancel), budget)
+    return request.fit(session, asked, reading, where, budget, max_new_tokens)

@@ -1,0 +1,43 @@
+"""What the engine needs of an answering model, whether it runs here or behind an endpoint."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from fgt_lsp.models.protocol import Generated, Message, Sampling
+from fgt_lsp.results import ModelStatus
+
+
+class Session(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def window(self) -> int:
+        """The most tokens of prompt and answer together."""
+
+    @property
+    def has_focus(self) -> bool: ...
+
+    def count(self, texts: list[str]) -> list[int]:
+        """The tokens in each plain text."""
+
+    def measure(self, messages: list[Message]) -> int:
+        """The tokens in a whole prompt, the chat template's included."""
+
+    def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated: ...
+
+
+class Answerer(Protocol):
+    status: ModelStatus
+    context_tokens: int  # how much code is worth its wait, as far as is known so far
+
+    def session(self, cancel: threading.Event) -> AbstractContextManager[Session]: ...
+
+    def prepare(self) -> None:
+        """Start to get ready for a question. It returns at once, downloads nothing, and reports no failure."""
+
+    def unload(self) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,132 @@
+"""Causal attention over a cache of keys and values, with the focus bias. Every kind of decoder uses this one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.attention.bias import causal_lower_right
+
+FEW_TOKENS = 32  # up to so many, the heads of a group become rows of one product, and each key is read once
+
+# Gets a layer's number, its scaled queries [key heads, group, new tokens, head size] and all its keys.
+Watch = Callable[[int, Tensor, Tensor], None]
+
+
+@dataclass
+class Cache:
+    """Keys and values of the first `length` tokens, each [key heads, capacity, head size], by layer.
+
+    If it is `stretched`, its positions are scaled to reach past the model's native window.
+    """
+
+    capacity: int
+    length: int = 0
+    stretched: bool = False
+    layers: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
+
+    def store(self, layer: int, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        """Put new ones [tokens, key heads, head size] after the first `length`, and give all so far."""
+        if layer not in self.layers:
+            self.layers[layer] = self._room(key.transpose(0, 1)), self._room(value.transpose(0, 1))
+        (keys, values), count = self.layers[layer], key.shape[0]
+        keys.narrow(1, self.length, count).copy_(key.transpose(0, 1))
+        values.narrow(1, self.length, count).copy_(value.transpose(0, 1))
+        return keys.narrow(1, 0, self.length + count), values.narrow(1, 0, self.length + count)
+
+    def resize(self, capacity: int) -> None:
+        """One layer at a time, so that two whole caches never exist."""
+        self.capacity = capacity
+        for layer, old in self.layers.items():
+            self.layers[layer] = new = self._room(old[0]), self._room(old[1])
+            for target, source in zip(new, old, strict=True):
+                target[:, : self.length] = source[:, : self.length]
+
+    def _room(self, like: Tensor) -> Tensor:
+        return like.new_empty(like.shape[0], self.capacity, like.shape[2])
+
+    @property
+    def bytes_per_token(self) -> int:
+        return sum(each.nbytes for pair in self.layers.values() for each in pair) // self.capacity
+
+
+@dataclass
+class Attention:
+    """For one pass over the tokens that follow those in `cache`. `bias` [capacity] tilts the layers from `focus_layer`.
+
+    `check` runs in each layer and may raise.
+    """
+
+    cache: Cache
+    bias: Tensor | None
+    focus_layer: int
+    check: Callable[[], None]
+    watch: Watch | None = None
+    _masks: dict[object, Any] = field(default_factory=dict)
+
+    def __call__(
+        self,
+        layer: int,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        scale: float,
+        window: int | None = None,
+        cap: float | None = None,
+    ) -> Tensor:
+        """Each is [tokens, heads, head size], but `query` may hold only the last tokens. Gives [tokens, all heads].
+
+        A token sees the last `window` tokens, and its logits level off at `cap`.
+        """
+        self.check()
+        keys, values = self.cache.store(layer, key, value)
+        count, key_heads = query.shape[0], keys.shape[0]
+        if not count:
+            return query.flatten(1)
+        query = query.unflatten(1, (key_heads, -1)).permute(1, 2, 0, 3)
+        if self.watch:
+            self.watch(layer, query * scale, keys)
+        group = query.shape[1]
+        folded = group if count <= FEW_TOKENS or cap else 1
+        shape = (count, keys.shape[1], folded, self.bias is not None and layer >= self.focus_layer, window, keys.device)
+        if shape not in self._masks:
+            self._masks[shape] = self._mask(*shape, query.dtype, may_be_implicit=not cap)
+        mask = self._masks[shape]
+        if cap:
+            logits = (query.flatten(1, 2) @ keys.transpose(1, 2)).mul_(scale / cap).tanh_().mul_(cap).float()
+            read = (logits if mask is None else logits.add_(mask)).softmax(dim=-1).to(values.dtype) @ values
+        elif count <= FEW_TOKENS:
+            rows = query.reshape(1, key_heads, group * count, -1)
+            read = functional.scaled_dot_product_attention(rows, keys[None], values[None], mask, scale=scale)
+        else:
+            keys, values = (each.unsqueeze(1).expand(-1, group, -1, -1) for each in (keys, values))
+            read = functional.scaled_dot_product_attention(query, keys, values, mask, scale=scale)
+        return read.reshape(key_heads * group, count, -1).transpose(0, 1).reshape(count, -1)
+
+    def _mask(
+        self,
+        count: int,
+        total: int,
+        copies: int,
+        is_tilted: bool,
+        window: int | None,
+        device: torch.device,
+        dtype: torch.dtype,
+        *,
+        may_be_implicit: bool,
+    ) -> Any:
+        """What the logits gain, [copies * count, total]. A long prompt comes in pieces, so `count` is bounded."""
+        slides = window is not None and total > window
+        if not (is_tilted or slides):
+            if count == 1:
+                return None
+            if device.type == "cuda" and count > FEW_TOKENS and may_be_implicit:
+                return causal_lower_right(count, total)
+        mask = torch.full((count, total), -torch.inf, device=device, dtype=dtype).triu_(total - count + 1)
+        if window and slides:
+            mask += torch.full_like(mask, -torch.inf).tril_(total - count - window)
+        if self.bias is not None and is_tilted:
+            mask += self.bias[:total].to(device)
+        return mask.repeat(copies, 1) if copies > 1 else mask

@@ -1,0 +1,106 @@
+"""Where a model fits, in which precision, and how many tokens the memory leaves it."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import torch
+
+from fgt_lsp.errors import FgtError
+from fgt_lsp.models.worker import fused, hardware
+from fgt_lsp.models.worker.generation import Pace
+
+WORKING_BYTES = 500_000_000  # for the activations of one piece of prefill, and a short prompt's cache
+CACHE_SHARE = 0.7  # of the memory that is free after loading
+MIN_WINDOW = 512
+
+BITS = {"int8": 8, "int4": 4}
+_WEIGHT_BYTES = {"int4": 0.58, "int8": 1, "bfloat16": 2, "float32": 4}
+# Fastest first, among those that can keep the loss. int4 cannot, and is there for lack of memory.
+_ORDER_ON_CPU = ("int8", "float32", "bfloat16", "int4")
+_ORDER_ON_GPU = ("bfloat16", "int8", "int4")
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: str
+    precision: str
+    weight_bytes: int
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of the activations and the cache."""
+        is_wide = self.precision == "float32" or (self.device == "cpu" and self.precision in BITS)
+        return torch.float32 if is_wide else torch.bfloat16
+
+    @property
+    def pace(self) -> Pace:
+        if self.device == "cuda":  # a step with guesses runs without the graph
+            return Pace(2048, 0.45)
+        if self.precision == "int4":  # each piece widens the weights anew
+            return Pace(1024, 0.35)
+        return Pace(256, 0.1) if (self.device, self.precision) == ("cpu", "int8") else Pace(512, 0.35)
+
+    def devices(self, layers: int) -> list[torch.device]:
+        """One for each layer: a single card if it has ample room, and else all, by their free memory."""
+        if self.device != "cuda":
+            return [torch.device(self.device)] * layers
+        return [torch.device("cuda", card) for card in spread(layers, self.weight_bytes, hardware.free_per_card())]
+
+
+def spread(layers: int, weight_bytes: int, free: dict[int, int]) -> list[int]:
+    if free[0] >= 1.25 * weight_bytes + WORKING_BYTES:
+        return [0] * layers
+    ends = list(accumulate(free.values()))
+    return [list(free)[bisect_right(ends, ends[-1] * (layer + 0.5) / layers)] for layer in range(layers)]
+
+
+def options(outline: Any, wanted_device: str, wanted_precision: str) -> list[Placement]:
+    """Those that fit, best first. With `device = "auto"`, a model that the GPU has no room for runs on the CPU."""
+    best = hardware.choose_device(wanted_device)
+    for device in dict.fromkeys([best, "cpu"] if wanted_device == "auto" else [best]):
+        order = _ORDER_ON_CPU if device == "cpu" else _ORDER_ON_GPU
+        offered = [
+            _sized(outline, device, each) for each in (order if wanted_precision == "auto" else [wanted_precision])
+        ]
+        free = hardware.free(device)
+        # On a GPU, weights that only just fit would leave no room for code.
+        share = 1 if device == "cpu" else 0.9
+        if fitting := [each for each in offered if each.weight_bytes / share + WORKING_BYTES <= free]:
+            return fitting
+    raise FgtError(
+        f"The model needs {(offered[-1].weight_bytes / share + WORKING_BYTES) / 1e9:.1f} GB of memory and "
+        f"{free / 1e9:.1f} GB is free; "
+        "close other programs, or set `model` to a smaller one such as HuggingFaceTB/SmolLM2-360M-Instruct."
+    )
+
+
+def _sized(outline: Any, device: str, precision: str) -> Placement:
+    head = outline.get_output_embeddings()
+    matrices = [each.weight for each in outline.modules() if type(each) is torch.nn.Linear and each is not head]
+    count, each_bytes = sum(each.numel() for each in matrices), _WEIGHT_BYTES[precision]
+    size = count * each_bytes + head.weight.numel() * max(1, each_bytes)
+    if not fused.supports(outline.config):
+        size += (outline.num_parameters() - count) * Placement(device, precision, 0).dtype.itemsize
+    return Placement(device, precision, int(size))
+
+
+def native_window(config: Any) -> int:
+    """Some scalings turn all positions anew once a text passes a length, which a cache cannot follow."""
+    config = config.get_text_config()
+    rope = getattr(config, "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":
+        return int(rope.get("original_max_position_embeddings") or config.original_max_position_embeddings)
+    return int(getattr(config, "attention_chunk_size", None) or getattr(config, "max_position_embeddings", 2048))
+
+
+def window(placement: Placement, most: int, bytes_per_token: int) -> int:
+    if placement.device == "cuda":
+        torch.cuda.empty_cache()
+    # Mapped weights count as free, since the system could drop them.
+    mapped = placement.weight_bytes if placement.device == "cpu" and placement.precision in BITS else 0
+    room = int((hardware.free(placement.device) - mapped) * CACHE_SHARE) // bytes_per_token
+    if room < min(MIN_WINDOW, most):
+        raise FgtError("The model leaves no memory for a question; close other programs, or set a smaller `model`.")
+    return min(most, room)

@@ -1,0 +1,62 @@
+"""A short bundled text, read at a model's first load: what rounding needs to know, what it costs, and the speed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fgt_lsp.models.worker.attention import Cache
+from fgt_lsp.models.worker.decoder import Decoder
+from fgt_lsp.models.worker.linear import Linear, MakeLinear, Matrix
+
+TEXT = files(__package__).joinpath("trial.txt").read_text(encoding="utf-8")
+SCORED_TOKENS = 128  # the last ones, which are an answer
+_ROWS_AT_ONCE = 4096  # bounds the float copy of a matrix
+
+
+@dataclass(frozen=True)
+class Reference:
+    """From the weights as published: log probabilities, and the root mean square of each matrix's inputs."""
+
+    predictions: Tensor
+    input_sizes: dict[str, Tensor]
+
+
+def reference(build: Callable[[MakeLinear], Decoder], ids: list[int], check: Callable[[], None]) -> Reference:
+    """Only one matrix is in memory at a time."""
+    sizes: dict[str, Tensor] = {}
+
+    def make(matrix: Matrix) -> Linear:
+        def linear(x: Tensor) -> Tensor:
+            # The first token's activations are huge and unlike any other's.
+            sizes[matrix.name] = x[1:].float().square().mean(dim=0).sqrt()
+            y = torch.cat([x @ rows.to(x).t() for rows in matrix.read().split(_ROWS_AT_ONCE)], dim=1)
+            return y if matrix.bias is None else y + matrix.bias.to(x)
+
+        return linear
+
+    return Reference(_predictions(build(make), ids, check), sizes)
+
+
+def loss(decoder: Decoder, expected: Reference, ids: list[int], check: Callable[[], None]) -> float:
+    """What `decoder` would add to the loss per token, on text that the published weights write."""
+    got = _predictions(decoder, ids, check)
+    return float(functional.kl_div(got, expected.predictions, log_target=True, reduction="batchmean"))
+
+
+def speed(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> float:
+    """Tokens of prefill a second."""
+    times = []
+    for _ in range(1 if decoder.device.type == "cpu" else 2):  # a GPU's first pass loads its kernels
+        started = time.perf_counter()
+        decoder.logits(ids, Cache(len(ids)), check=check).cpu()
+        times.append(time.perf_counter() - started)
+    return len(ids) / min(times)
+
+
+def _predictions(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> Tensor:
+    return decoder.logits(ids, Cache(len(ids)), keep=min(len(ids), SCORED_TOKENS), check=check).log_softmax(1).cpu()

@@ -1,0 +1,215 @@
+"""Answers and vectors from a real llama-server, and the faults of a fake one."""
+
+import json
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+from benchmarks import gguf_copy
+from fgt_lsp import Cancelled, FgtError, UsageError
+from fgt_lsp.models import remote
+from tests.editors.conftest import need
+from tests.support import PATIENCE, eventually, fgt, write
+
+QUESTION = "What does preheat_oven do?"
+KEY = "sesame"
+LONG = "".join(f"def oven_step_{number}():\n" + f"    bake({number}, 1234567)\n" * 20 + "\n" for number in range(20))
+
+
+def get(url):
+    with suppress(OSError), build_opener(ProxyHandler({})).open(Request(url, None, {"x-api-key": KEY})) as reply:
+        return json.load(reply)
+
+
+@contextmanager
+def serving(weights, *options):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = ["llama-server", "-m", weights, "--port", str(port), "--api-key", KEY, "-t", "1", "-np", "1", *options]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            eventually(lambda: get(f"http://127.0.0.1:{port}/health"), {"status": "ok"})
+            yield f"http://127.0.0.1:{port}/v1", server
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def weights(model_folder, tmp_path_factory):
+    need("llama-server")
+    return gguf_copy.write(model_folder, tmp_path_factory.mktemp("gguf") / "smol.gguf")
+
+
+@pytest.fixture(scope="module")
+def llama(weights):
+    with serving(weights, "-c", "512") as (url, _):
+        yield url
+
+
+@pytest.fixture(autouse=True)
+def key(monkeypatch, private_home):
+    monkeypatch.setenv("FGT_API_KEY", KEY)
+
+
+@pytest.fixture
+def engine_at(bakery, engine_for):
+    usual = {"model": "auto", "max_new_tokens": 24, "min_chunks": 1, "threshold": 1}
+    return lambda url, **settings: engine_for(bakery, endpoint=url, **usual | settings)
+
+
+@pytest.mark.real_model
+def test_an_answer_streams_without_focus(llama, engine_at, bakery):
+    engine, pieces = engine_at(llama), []
+    answer = engine.ask(QUESTION, on_text=pieces.append)
+    assert "oven" in answer.text.lower() and "".join(pieces) == answer.text and len(pieces) > 5
+    assert (answer.stats.focus, answer.chunks[0].path) == (0, "bakery/oven.py") and answer.model.endswith("smol.gguf")
+    assert answer.stats.prompt_tokens > 50 and answer.stats.tokens_per_second > 0
+    assert (engine.status().model.state, engine.status().model.device) == ("ready", "endpoint")
+    assert engine_at(llama, max_new_tokens=2).ask(QUESTION).truncated
+    doctor = fgt("doctor", cwd=bakery, FGT_ENDPOINT=llama, FGT_API_KEY=KEY)
+    assert f"answers at {llama}" in doctor.stdout
+
+
+@pytest.mark.real_model
+def test_cancelling_frees_the_server(llama, engine_at):
+    cancel, pieces = threading.Event(), []
+    with pytest.raises(Cancelled):
+        engine = engine_at(llama, max_new_tokens=300, temperature=10, seed=1)
+        engine.ask(QUESTION, on_text=lambda text: (pieces.append(text), cancel.set()), cancel=cancel)
+    assert len(pieces) == 1
+    eventually(lambda: get(llama.replace("/v1", "/slots"))[0]["is_processing"], False)
+
+
+@pytest.mark.real_model
+def test_a_refused_key_is_named_and_not_shown(llama, engine_at, monkeypatch):
+    monkeypatch.setenv("FGT_API_KEY", "barley")
+    with pytest.raises(FgtError, match=r"refuses the key .* FGT_API_KEY") as caught:
+        engine_at(llama).ask(QUESTION)
+    assert "barley" not in str(caught.value)
+
+
+@pytest.mark.real_model
+def test_a_prompt_that_is_too_long_shrinks_or_is_named(llama, engine_at, bakery, monkeypatch):
+    monkeypatch.setattr(remote, "_window", lambda entry: 100_000)
+    write(bakery, {"long.py": LONG})
+    engine = engine_at(llama, max_new_tokens=1, min_chunks=8)
+    answer = engine.ask("oven_step")
+    assert answer.chunks and answer.stats.prompt_tokens < 512 and "half as many" in engine.events.notices[0]
+    with pytest.raises(FgtError, match=r"too long .* lower `context_tokens`"):
+        engine.ask("oven " * 600, force=True)
+
+
+@pytest.mark.real_model
+def test_vectors_come_from_a_server_and_search_outlives_it(weights, bakery, engine_for):
+    write(bakery, {"long.py": LONG[:1000]})
+    with serving(weights, "--embeddings", "--pooling", "mean", "-ub", "128", "-b", "128") as (url, _):
+        engine = engine_for(bakery, embedding_endpoint=url, embedder="smol")
+        status = engine.reindex()
+        assert status.embedded == status.chunks > 0
+        assert engine.search(QUESTION).hits[0].signals["cosine"] > 0
+    for _ in range(2):
+        assert engine.search(QUESTION).hits[0].path == "bakery/oven.py"
+    assert ["keywords alone" in each for each in engine.events.notices] == [True]
+
+
+def event(text=None, reason=None):
+    return f"data: {json.dumps({'choices': [{'index': 0, 'delta': {'content': text}, 'finish_reason': reason}]})}\n\n"
+
+
+STREAM = {"Content-Type": "text/event-stream"}
+WHOLE = (200, STREAM, event("It heats.") + event(reason="stop") + "data: [DONE]\n\n")
+
+
+@contextmanager
+def fake(status, headers, body, listed=(), stalls=False):
+    seen, closed = [], threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def reply(self, status, headers, body):
+            self.send_response(status)
+            for pair in headers.items():
+                self.send_header(*pair)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def do_GET(self):
+            models = json.dumps({"data": [{"id": name} for name in listed]})
+            self.reply(200 if listed else 404, {"Content-Type": "application/json"}, models)
+
+        def do_POST(self):
+            seen.append((dict(self.headers), json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            self.reply(status, headers, body)
+            if stalls and not self.rfile.read(1):
+                closed.set()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.seen, server.closed = f"http://127.0.0.1:{server.server_port}/v1", seen, closed
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ((429, {"Retry-After": "7"}, '{"error": {"message": "slow down"}}'), r"rate limit \(slow down\).* in 7 s"),
+        ((400, {}, '{"error": {"message": "maximum context length is 9 tokens"}}'), "too long"),
+        ((500, {}, f"bad {KEY}"), r"HTTP 500: bad\)"),
+        ((404, {}, ""), "base URL"),
+        ((307, {"Location": "/elsewhere"}, ""), "base URL"),
+        ((200, STREAM, event("It")), "broke off"),
+        ((200, STREAM | {"Content-Length": "9999"}, event("It")), "broke off"),
+        ((200, STREAM, event("It") + 'data: {"error": {"message": "engine died"}}\n\n'), "engine died"),
+        ((200, STREAM, "data: <html>\n\n"), "does not reply like"),
+    ],
+)
+def test_a_fault_is_named_and_nothing_is_sent_twice(engine_at, reply, words):
+    with fake(*reply) as server, pytest.raises(FgtError, match=words):
+        engine_at(server.url, model="m").ask(QUESTION)
+    assert len(server.seen) == 1
+
+
+def test_a_silent_server_times_out_or_can_be_cancelled(engine_at):
+    with fake(200, STREAM, "", stalls=True) as server, pytest.raises(FgtError, match=r"timed out after 0\.2 s"):
+        engine_at(server.url, model="m", endpoint_timeout=0.2).ask(QUESTION)
+    cancel = threading.Event()
+    with fake(200, STREAM, event("It"), stalls=True) as server:
+        with pytest.raises(Cancelled):
+            engine_at(server.url, model="m").ask(QUESTION, on_text=lambda _: cancel.set(), cancel=cancel)
+        assert server.closed.wait(PATIENCE)
+
+
+def test_a_server_that_is_gone_is_named(engine_at):
+    with fake(*WHOLE) as server:
+        engine = engine_at(server.url)
+    with pytest.raises(FgtError, match=r"cannot be reached .* `endpoint`"):
+        engine.ask(QUESTION)
+    assert engine.status().model.state == "error"
+
+
+def test_auto_needs_a_server_with_one_model(engine_at):
+    with fake(*WHOLE, listed=["one", "two"]) as server:
+        with pytest.raises(UsageError, match="serves one, two; set `model`"):
+            engine_at(server.url).ask(QUESTION)
+        assert engine_at(server.url, model="two", seed=4).ask(QUESTION).text == "It heats."
+    assert {"model": "two", "seed": 4, "max_tokens": 24}.items() <= server.seen[0][1].items()
+
+
+def test_what_is_set_up_for_openai_is_not_sent(engine_at, monkeypatch):
+    monkeypatch.delenv("FGT_API_KEY")
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private\nauthorization: private")
+    with fake(*WHOLE) as server:
+        engine_at(server.url, model="m").ask(QUESTION)
+    assert "private" not in str(server.seen[0][0])
