@@ -87,6 +87,6 @@ class StaticStep:
             # With one product per key head, a handful of the GPU's processors would read the whole cache.
             blocks = weights.unflatten(2, (-1, BLOCK)).transpose(1, 2)
             blocks = blocks.to(values.dtype, memory_format=torch.contiguous_format, copy=True)
-            return (blocks @ values.unflatten(1, (-1, BLOCK))).sum(dim=1).view(1, -1)
+            return torch.matmul(blocks, values.unflatten(1, (-1, BLOCK))).sum(dim=1).view(1, -1)
 
         return self._decoder.run(self._x, self._position[None], self._cache.stretched, attend, 1)

@@ -132,8 +132,8 @@ def _widened(matrix: Rounded) -> Product:
     return product
 
 
-def takes_4_bits(outputs: int, inputs: int, device: torch.device) -> bool:
-    return not (outputs % 64 or inputs % (GROUP if device.type == "cpu" else 2 * GROUP))
+def takes_4_bits(weight: Tensor) -> bool:
+    return not (weight.shape[0] % 64 or weight.shape[1] % (GROUP if weight.is_cpu else 2 * GROUP))
 
 
 def product_of(matrix: Rounded) -> Product:

@@ -164,7 +164,7 @@ class _Maker:
         """The output layer keeps 8 bits, since its errors go straight into the answer."""
         sizes = self.reference.input_sizes.get(matrix.name)  # the trial may not reach every expert
         weight = matrix.read().to(matrix.device)
-        is_narrow = self._where.precision == "int4" and kernels.takes_4_bits(*weight.shape, device=matrix.device)
+        is_narrow = self._where.precision == "int4" and kernels.takes_4_bits(weight)
         sizes = weight.new_ones(weight.shape[1], dtype=torch.float32) if sizes is None else sizes
         return kernels.stored(
             rounding.rounded(weight, sizes, 4 if is_narrow and not matrix.is_head else 8), matrix.device
