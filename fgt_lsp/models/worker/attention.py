@@ -19,12 +19,14 @@ Watch = Callable[[int, Tensor, Tensor], None]
 class Cache:
     """Keys and values of the first `length` tokens, each [key heads, capacity, head size], by layer.
 
-    If it is `stretched`, its positions are scaled to reach past the model's native window.
+    If it is `stretched`, its positions are scaled to reach past the model's native window. If it is `narrow`, it
+    holds float16, which halves what a step has to read.
     """
 
     capacity: int
     length: int = 0
     stretched: bool = False
+    narrow: bool = False
     layers: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
 
     def store(self, layer: int, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
@@ -45,7 +47,7 @@ class Cache:
                 target[:, : self.length] = source[:, : self.length]
 
     def _room(self, like: Tensor) -> Tensor:
-        return like.new_empty(like.shape[0], self.capacity, like.shape[2])
+        return like.new_empty(like.shape[0], self.capacity, like.shape[2], dtype=torch.float16 if self.narrow else None)
 
     @property
     def bytes_per_token(self) -> int:
@@ -88,7 +90,11 @@ class Attention:
         query = query.unflatten(1, (key_heads, -1)).permute(1, 2, 0, 3)
         if self.watch:
             self.watch(layer, query * scale, keys)
-        group = query.shape[1]
+        group, dtype = query.shape[1], query.dtype
+        if count <= FEW_TOKENS and not cap:
+            query = query.to(keys.dtype)
+        else:
+            keys, values = keys.to(dtype), values.to(dtype)
         folded = group if count <= FEW_TOKENS or cap else 1
         shape = (count, keys.shape[1], folded, self.bias is not None and layer >= self.focus_layer, window, keys.device)
         if shape not in self._masks:
@@ -103,7 +109,7 @@ class Attention:
         else:
             keys, values = (each.unsqueeze(1).expand(-1, group, -1, -1) for each in (keys, values))
             read = functional.scaled_dot_product_attention(query, keys, values, mask, scale=scale)
-        return read.reshape(key_heads * group, count, -1).transpose(0, 1).reshape(count, -1)
+        return read.reshape(key_heads * group, count, -1).transpose(0, 1).reshape(count, -1).to(dtype)
 
     def _mask(
         self,

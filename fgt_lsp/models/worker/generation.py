@@ -29,6 +29,7 @@ class Pace:
 
     piece_tokens: int = 256
     guess_cost: float = 0.1
+    narrow_cache: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Generator:
 
     def forget(self) -> None:
         """Free the cache."""
-        self._cache = Cache(0)
+        self._cache = Cache(0, narrow=self.pace.narrow_cache)
         self._step: graphs.StaticStep | None = None
         self._read: list[_Piece] = []  # the cache holds these, and then the tokens written
         self._written: list[int] = []

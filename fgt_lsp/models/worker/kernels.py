@@ -18,7 +18,7 @@ from fgt_lsp.models.worker.rounding import GROUP, Rounded, rounded
 
 log = logging.getLogger(__name__)
 
-Product = Callable[[Tensor], Tensor]  # from balanced and turned inputs [tokens, inputs] to [tokens, outputs]
+Product = Callable[[Tensor], Tensor]  # from balanced and turned [tokens, inputs], which it may overwrite
 Kernel = Callable[[Rounded], Product]
 
 FEW_TOKENS = 8  # past this, a weight-only kernel is slower than expanding 8-bit weights once
@@ -31,12 +31,7 @@ def _bytes_of(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
     """Unsigned values around `levels + 1`, and each token's scale."""
     x = x.float()
     scale = x.abs().amax(dim=1, keepdim=True).div_(levels)  # a row of zeros gets any values, times 0
-    return torch.addcdiv(_middle(levels, x.device), x, scale).to(torch.uint8), scale
-
-
-@cache
-def _middle(levels: int, device: torch.device) -> Tensor:
-    return torch.tensor(levels + 1.5, device=device)  # the half makes the cast round
+    return x.mul_(scale.reciprocal()).add_(levels + 1.5).to(torch.uint8), scale  # the half makes the cast round
 
 
 def _integer(matrix: Rounded) -> Product:

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,12 @@ def _speed_name(where: Placement) -> str:
     return f"speed-{where.device}"
 
 
+def _has_narrow_kernel(shelf: Shelf) -> bool:
+    """The figure is kept, since the choice changes the rounding. The trial's keys fit the processor's cache, and a
+    real model's do not, so float16 wins there even if it is somewhat slower here."""
+    return (shelf.figure("narrow") or shelf.keep_figure("narrow", trial.narrow_cache_slowdown())) < 2.5
+
+
 class _Source:
     """The published model."""
 
@@ -113,16 +119,19 @@ class _Source:
                 return None
             maker = _Maker(where, shelf, lambda: trial.reference(build, self._trial, self._check), self._check)
             decoder = build(maker.make)
-            generator = Generator(decoder, where.pace, graphs.as_graph if where.device == "cuda" else None)
+            narrow = where.device == "cpu" and where.precision in BITS and _has_narrow_kernel(shelf)
+            generator = Generator(
+                decoder, replace(where.pace, narrow_cache=narrow), graphs.as_graph if where.device == "cuda" else None
+            )
             unpacked = maker.rounded if (where.device, where.precision) == ("cpu", "int8") else []
             model = Model(generator, self._chat, self._stop_tokens(), where, 0, 0, 0, shelf, unpacked)
-            decoder.logits(self._trial[:1], cache := Cache(1))
+            decoder.logits(self._trial[:1], cache := Cache(1, narrow=narrow))
             model.window = placement.window(where, decoder.window, cache.bytes_per_token)
             if not kernels.has_integer_kernel(devices[0]):  # the packed kernel rounds otherwise, so it cannot wait
                 while model.pack_one():
                     self._check()
             if loss is None:
-                loss = shelf.keep_figure("loss", trial.loss(decoder, maker.reference, self._trial, self._check))
+                loss = shelf.keep_figure("loss", trial.loss(decoder, maker.reference, self._trial, narrow, self._check))
             if loses_too_much(loss):
                 shelf.drop_weights()
                 return None

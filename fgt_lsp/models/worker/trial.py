@@ -1,5 +1,6 @@
 """A short bundled text, read at a model's first load: what rounding needs to know, what it costs, and the speed."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,12 +40,12 @@ def reference(build: Callable[[MakeLinear], Decoder], ids: list[int], check: Cal
 
         return linear
 
-    return Reference(_predictions(build(make), ids, check), sizes)
+    return Reference(_predictions(build(make), ids, False, check), sizes)
 
 
-def loss(decoder: Decoder, expected: Reference, ids: list[int], check: Callable[[], None]) -> float:
+def loss(decoder: Decoder, expected: Reference, ids: list[int], narrow: bool, check: Callable[[], None]) -> float:
     """What `decoder` would add to the loss per token, on text that the published weights write."""
-    got = _predictions(decoder, ids, check)
+    got = _predictions(decoder, ids, narrow, check)
     return float(functional.kl_div(got, expected.predictions, log_target=True, reduction="batchmean"))
 
 
@@ -58,5 +59,17 @@ def speed(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> float:
     return len(ids) / min(times)
 
 
-def _predictions(decoder: Decoder, ids: list[int], check: Callable[[], None]) -> Tensor:
-    return decoder.logits(ids, Cache(len(ids)), keep=min(len(ids), SCORED_TOKENS), check=check).log_softmax(1).cpu()
+def narrow_cache_slowdown() -> float:
+    """How long a step's attention takes in float16, against float32. Some processors have no good kernel for it."""
+    times = {torch.float16: math.inf, torch.float32: math.inf}
+    for dtype in [*times] * 8:
+        query, keys = torch.ones(1, 8, 2, 64, dtype=dtype), torch.ones(1, 8, 1024, 64, dtype=dtype)
+        started = time.perf_counter()
+        functional.scaled_dot_product_attention(query, keys, keys)
+        times[dtype] = min(times[dtype], time.perf_counter() - started)
+    return times[torch.float16] / times[torch.float32]
+
+
+def _predictions(decoder: Decoder, ids: list[int], narrow: bool, check: Callable[[], None]) -> Tensor:
+    logits = decoder.logits(ids, Cache(len(ids), narrow=narrow), keep=min(len(ids), SCORED_TOKENS), check=check)
+    return logits.log_softmax(1).cpu()
