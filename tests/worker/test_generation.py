@@ -29,7 +29,7 @@ def fresh(decoder):
 def test_guesses_come_from_the_longest_match_and_stop_when_unlikely():
     guesser = Guesser([1, 2, 3, 4, 5, 6, 9, 3, 7, 8, 1, 2, 3])
     assert guesser.guess(0.01, 3) == [4, 5, 6]
-    assert guesser.guess(0.4, 3) == [4]
+    assert guesser.guess(0.6, 3) == [4]
     guesser.add(77)
     assert guesser.guess(0, 3) == []
 

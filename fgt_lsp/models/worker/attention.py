@@ -10,6 +10,7 @@ from torch.nn import functional
 from torch.nn.attention.bias import causal_lower_right
 
 FEW_TOKENS = 32  # up to so many, the heads of a group become rows of one product, and each key is read once
+MASKED_TOKENS = 256  # rows of a mask, so that none is tokens by tokens, and few logits are made only to be masked
 
 # Gets a layer's number, its scaled queries [key heads, group, new tokens, head size] and all its keys.
 Watch = Callable[[int, Tensor, Tensor], None]
@@ -90,49 +91,42 @@ class Attention:
         query = query.unflatten(1, (key_heads, -1)).permute(1, 2, 0, 3)
         if self.watch:
             self.watch(layer, query * scale, keys)
-        group, dtype = query.shape[1], query.dtype
+        group, dtype, is_tilted = query.shape[1], query.dtype, self.bias is not None and layer >= self.focus_layer
         if count <= FEW_TOKENS and not cap:
-            query = query.to(keys.dtype)
-        else:
-            keys, values = keys.to(dtype), values.to(dtype)
-        folded = group if count <= FEW_TOKENS or cap else 1
-        shape = (count, keys.shape[1], folded, self.bias is not None and layer >= self.focus_layer, window, keys.device)
-        if shape not in self._masks:
-            self._masks[shape] = self._mask(*shape, query.dtype, may_be_implicit=not cap)
-        mask = self._masks[shape]
-        if cap:
-            logits = (query.flatten(1, 2) @ keys.transpose(1, 2)).mul_(scale / cap).tanh_().mul_(cap).float()
-            read = (logits if mask is None else logits.add_(mask)).softmax(dim=-1).to(values.dtype) @ values
-        elif count <= FEW_TOKENS:
-            rows = query.reshape(1, key_heads, group * count, -1)
+            rows = query.to(keys.dtype, memory_format=torch.contiguous_format, copy=True).view(
+                1, key_heads, group * count, -1
+            )
+            mask = self._mask(count, keys.shape[1], group, is_tilted, window, rows)
             read = functional.scaled_dot_product_attention(rows, keys[None], values[None], mask, scale=scale)
-        else:
-            keys, values = (each.unsqueeze(1).expand(-1, group, -1, -1) for each in (keys, values))
-            read = functional.scaled_dot_product_attention(query, keys, values, mask, scale=scale)
-        return read.reshape(key_heads * group, count, -1).transpose(0, 1).reshape(count, -1).to(dtype)
+            return read.reshape(key_heads * group, count, -1).transpose(0, 1).reshape(count, -1).to(dtype)
+        keys, values = (each.to(dtype).unsqueeze(1).expand(-1, group, -1, -1) for each in (keys, values))
+        is_implicit = query.is_cuda and not (is_tilted or cap or (window and window < keys.shape[2]))
+        total, reads = keys.shape[2] - count, []
+        for rows in query.split(count if is_implicit else MASKED_TOKENS, dim=2):
+            total += rows.shape[2]
+            seen = keys[:, :, :total], values[:, :, :total]
+            mask = self._mask(rows.shape[2], total, 0 if is_implicit else 1, is_tilted, window, rows)
+            if cap:
+                logits = (rows @ seen[0].transpose(2, 3)).mul_(scale / cap).tanh_().mul_(cap).float()
+                read = (logits if mask is None else logits.add_(mask)).softmax(dim=-1).to(dtype) @ seen[1]
+            else:
+                read = functional.scaled_dot_product_attention(rows, *seen, mask, scale=scale)
+            reads.append(read.permute(2, 0, 1, 3).flatten(1))
+        return torch.cat(reads) if len(reads) > 1 else reads[0]
 
-    def _mask(
-        self,
-        count: int,
-        total: int,
-        copies: int,
-        is_tilted: bool,
-        window: int | None,
-        device: torch.device,
-        dtype: torch.dtype,
-        *,
-        may_be_implicit: bool,
-    ) -> Any:
-        """What the logits gain, [copies * count, total]. A long prompt comes in pieces, so `count` is bounded."""
+    def _mask(self, count: int, total: int, copies: int, is_tilted: bool, window: int | None, like: Tensor) -> Any:
+        """What the logits gain, [copies * count, total], made once a pass. Without `copies`, the kernel implies it."""
+        key = (count, total, copies, is_tilted, window, like.device)
+        if key in self._masks:
+            return self._masks[key]
         slides = window is not None and total > window
-        if not (is_tilted or slides):
-            if count == 1:
-                return None
-            if device.type == "cuda" and count > FEW_TOKENS and may_be_implicit:
-                return causal_lower_right(count, total)
-        mask = torch.full((count, total), -torch.inf, device=device, dtype=dtype).triu_(total - count + 1)
+        if not copies:
+            return self._masks.setdefault(key, causal_lower_right(count, total))
+        if count == 1 and not (is_tilted or slides):
+            return None
+        mask = like.new_full((count, total), -torch.inf).triu_(total - count + 1)
         if window and slides:
             mask += torch.full_like(mask, -torch.inf).tril_(total - count - window)
         if self.bias is not None and is_tilted:
-            mask += self.bias[:total].to(device)
-        return mask.repeat(copies, 1) if copies > 1 else mask
+            mask += self.bias[:total].to(like.device)
+        return self._masks.setdefault(key, mask.repeat(copies, 1) if copies > 1 else mask)

@@ -89,6 +89,8 @@ class FusedDecoder(Decoder):
         self._key_heads: int = config.num_key_value_heads
         self._head_size: int = outline.model.layers[0].self_attn.head_dim
         self._epsilon: float = config.rms_norm_eps
+        self._root, self._zero = config.hidden_size**0.5, torch.zeros(1)
+        self._least_size = torch.tensor([self._root * self._epsilon**0.5])
         self._embedding = files.read("model.embed_tokens.weight")  # it stays on disk, but for the rows in use
         rotary = type(outline.model.rotary_emb)
         self._rotary = {False: rotary(config).to(self.device)}
@@ -165,7 +167,11 @@ class FusedDecoder(Decoder):
         return x
 
     def _normed(self, x: Tensor, weight: Tensor) -> Tensor:
-        return torch.rms_norm(x, weight.shape, weight, self._epsilon)
+        if x.dtype != torch.float32 or not x.is_cpu:
+            return torch.rms_norm(x, weight.shape, weight, self._epsilon)
+        # On a CPU, torch's own is twice as many calls.
+        size = torch.linalg.vector_norm(x, 2, 1, True).hypot_(self._least_size)
+        return torch.addcdiv(self._zero, x, size, value=self._root).mul_(weight)
 
 
 def _stretched(config: Any) -> Any:

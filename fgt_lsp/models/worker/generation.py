@@ -17,7 +17,7 @@ from fgt_lsp.models.worker.fused import FusedDecoder
 from fgt_lsp.models.worker.guessing import Guesser
 
 MAX_PROBE_TOKENS = 2048
-TILTED_PIECE_TOKENS = 256  # these have a mask [piece, all tokens] in memory on any device
+TILTED_PIECE_TOKENS = 256  # their masks lie in memory, also on a GPU
 _CAPACITY_STEP = 2 * graphs.BLOCK
 
 Tilt = tuple[tuple[range, float], ...]  # what the attention logits of each excerpt's tokens gain

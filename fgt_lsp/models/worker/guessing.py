@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-# How often the next token repeats too, by the number of tokens that match so far.
-CHANCES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85)
+# How often the next token repeats too, by the number of tokens that match so far, in SmolLM2-360M's answers.
+CHANCES = (0.0, 0.2, 0.45, 0.7, 0.75, 0.75, 0.8, 0.85, 0.9)
 MAX_GUESSES = 7
 _PLACES = 64  # the latest places of a token that are looked at
 

@@ -5,6 +5,7 @@ trusted, and plain floats are the last resort.
 """
 
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -28,28 +29,39 @@ _CPU = torch.device("cpu")
 
 
 def _bytes_of(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
-    """Unsigned values around `levels + 1`, and each token's scale."""
-    x = x.float()
-    scale = x.abs().amax(dim=1, keepdim=True).div_(levels)  # a row of zeros gets any values, times 0
-    return x.mul_(scale.reciprocal()).add_(levels + 1.5).to(torch.uint8), scale  # the half makes the cast round
+    """Unsigned values within `levels` of `levels + 1`, and each token's largest input. A row of zeros gets any."""
+    if x.shape[0] <= FEW_TOKENS:  # then the number of calls counts, and not their work
+        largest = torch.linalg.vector_norm(x, math.inf, 1, True)
+        x = torch.addcdiv(_middle(levels, x.device), x, largest, value=levels)
+    else:
+        largest = torch.maximum(x.amax(1, True), x.amin(1, True).neg_())
+        x = x.mul_(levels / largest).add_(_middle(levels, x.device))
+    return x.byte(), largest
+
+
+@cache
+def _middle(levels: int, device: torch.device) -> Tensor:
+    return torch.tensor([levels + 1.5], device=device)  # the half makes the cast round
 
 
 def _integer(matrix: Rounded) -> Product:
     """Reads the weights where they lie."""
+    weights, scales = matrix.values.t(), matrix.scale / 127
 
     def product(x: Tensor) -> Tensor:
-        unsigned, scale = _bytes_of(x, 127)
+        unsigned, scale = _bytes_of(x.float(), 127)
         values = unsigned.bitwise_xor_(128).view(torch.int8)
-        if x.is_cuda:  # cuBLAS takes no fewer than 17 rows
-            values = functional.pad(values, (0, 0, 0, -len(x) % 32))
-        return (torch._int_mm(values, matrix.values.t())[: len(x)] * matrix.scale).mul_(scale).to(x.dtype)
+        if x.is_cpu:
+            return torch._int_mm(values, weights).float().mul_(scales).mul_(scale)
+        padded = functional.pad(values, (0, 0, 0, -len(x) % 32))  # cuBLAS takes no fewer than 17 rows
+        return (torch._int_mm(padded, weights)[: len(x)] * scales).mul_(scale).to(x.dtype)
 
     return product
 
 
 def _packed(levels: int) -> Kernel:
     def kernel(matrix: Rounded) -> Product:
-        weights, scales = torch.ops.onednn.qlinear_prepack(matrix.values, None), matrix.scale.clone()
+        weights, scales = torch.ops.onednn.qlinear_prepack(matrix.values, None), matrix.scale / levels
         zeros, multiply = torch.zeros(len(scales), dtype=torch.int32), torch.ops.onednn.qlinear_pointwise.default
 
         def product(x: Tensor) -> Tensor:
@@ -97,15 +109,14 @@ def layout(device: torch.device) -> str:
 
 def _steps_and_zeros(matrix: Rounded) -> Tensor:
     assert matrix.steps is not None
-    return torch.stack([matrix.steps, torch.zeros_like(matrix.steps)], dim=2).bfloat16()
+    return torch.stack([matrix.steps * matrix.scale, matrix.scale.new_zeros(matrix.steps.shape)], dim=2).bfloat16()
 
 
 def _nibbles(matrix: Rounded) -> Product:
     steps, values, multiply = _steps_and_zeros(matrix), matrix.values, torch._weight_int4pack_mm_for_cpu
     if not values.is_cpu:
         values, multiply = torch._convert_weight_to_int4pack(values, 8), torch._weight_int4pack_mm
-    scale = matrix.scale
-    return lambda x: (multiply(x.bfloat16(), values, GROUP, steps) * scale).to(x.dtype)
+    return lambda x: multiply(x.bfloat16(), values, GROUP, steps).type_as(x)
 
 
 def _widened(matrix: Rounded) -> Product:
@@ -138,7 +149,7 @@ def product_of(matrix: Rounded) -> Product:
         fast, slow = (each if _works(each, 4, device) else None for each in (_nibbles, _widened))
         if fast and slow and device.type == "cpu":
             few, many = fast(matrix), slow(matrix)
-            return lambda x: (few if len(x) <= FEW_TOKENS_AT_4_BITS else many)(x)
+            return lambda x: (few if x.shape[0] <= FEW_TOKENS_AT_4_BITS else many)(x)
         return (fast or _widened)(matrix)
     if any(size % 16 for size in matrix.values.shape):  # which the kernels below read at a time
         return _expanded(matrix)

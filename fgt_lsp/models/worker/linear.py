@@ -38,12 +38,13 @@ class RoundedLinear:
         device = matrix.values.device
         self._unbalance = matrix.balance.reciprocal().to(dtype)
         self._rotation = rotation(len(matrix.balance), device, dtype)
+        self._block = len(self._rotation)
         self._bias = None if bias is None else bias.to(device, dtype)
         self._product = kernels.product_of(matrix)
         self._unpacked = matrix if device.type == "cpu" and matrix.steps is None else None
 
     def __call__(self, x: Tensor) -> Tensor:
-        y = self._product(torch.mm((x * self._unbalance).view(-1, self._rotation.shape[0]), self._rotation).view_as(x))
+        y = self._product(torch.mm((x * self._unbalance).view(-1, self._block), self._rotation).view_as(x))
         return y if self._bias is None else y.add_(self._bias)
 
     def pack(self, kernel: kernels.Kernel) -> None:

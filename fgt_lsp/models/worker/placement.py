@@ -39,8 +39,8 @@ class Placement:
         if self.device == "cuda":  # a step with guesses runs without the graph
             return Pace(2048, 0.45)
         if self.precision == "int4":  # each piece widens the weights anew
-            return Pace(1024, 0.35)
-        return Pace(256, 0.1) if (self.device, self.precision) == ("cpu", "int8") else Pace(512, 0.35)
+            return Pace(1024, 0.18)
+        return Pace(256, 0.07) if (self.device, self.precision) == ("cpu", "int8") else Pace(512, 0.35)
 
     def devices(self, layers: int) -> list[torch.device]:
         """One for each layer: a single card if it has ample room, and else all, by their free memory."""
