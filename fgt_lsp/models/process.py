@@ -21,6 +21,8 @@ _ERRORS = {each.__name__: each for each in (FgtError, UsageError, TooLong, Cance
 # -P keeps the current folder, which may be a workspace, out of the import path.
 _START = "import sys; sys.path.append(sys.argv[1]); from fgt_lsp.models.worker.main import main; main()"
 _ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOKENIZERS_PARALLELISM": "false"}
+# Else glibc gives each layer's activations back to the system, and has them zeroed again for the next.
+_ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 class Process:

@@ -37,7 +37,7 @@ class RoundedLinear:
     def __init__(self, matrix: Rounded, bias: Tensor | None, dtype: torch.dtype) -> None:
         device = matrix.values.device
         self._unbalance = matrix.balance.reciprocal().to(dtype)
-        self._rotation = rotation(len(matrix.balance), device, dtype)
+        self._rotation = rotation(len(matrix.balance), 8 if matrix.steps is None else 4, device, dtype)
         self._block = len(self._rotation)
         self._bias = None if bias is None else bias.to(device, dtype)
         self._product = kernels.product_of(matrix)

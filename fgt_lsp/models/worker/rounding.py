@@ -12,7 +12,8 @@ from functools import cache
 import torch
 from torch import Tensor
 
-GROUP = 64  # inputs that are turned together, and that share a step at 4 bits
+GROUP = 64  # inputs that share a step at 4 bits
+_TURNED = {8: 32, 4: GROUP}  # inputs that are turned together; more cost time, and round better
 _MAX_STEP = 15  # so that a 4-bit value times its step is an 8-bit value
 _CLIPPINGS = (1.0, 0.92, 0.84, 0.76)  # a smaller step cuts the largest weight of a group, and serves the others better
 _ROWS_AT_ONCE = 256  # keeps the float copies in the processor's cache
@@ -36,10 +37,10 @@ class Rounded:
 
 
 @cache
-def rotation(inputs: int, device: torch.device, dtype: torch.dtype) -> Tensor:
+def rotation(inputs: int, bits: int, device: torch.device, dtype: torch.dtype) -> Tensor:
     """A Hadamard matrix whose size divides `inputs`."""
     matrix = torch.ones(1, 1)
-    while len(matrix) < math.gcd(inputs, GROUP):
+    while len(matrix) < math.gcd(inputs, _TURNED[bits]):
         matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
     return (matrix / math.sqrt(len(matrix))).to(device, dtype)
 
@@ -50,7 +51,7 @@ def rounded(weight: Tensor, input_size: Tensor, bits: int) -> Rounded:
     weight_size = torch.stack([rows.float().square().sum(dim=0) for rows in blocks]).sum(dim=0).sqrt()
     balance = (_above_zero(input_size) / _above_zero(weight_size)).sqrt()
     balance /= balance.median()
-    turn = rotation(len(balance), weight.device, torch.float32)
+    turn = rotation(len(balance), bits, weight.device, torch.float32)
     turned = (((rows * balance).reshape(-1, len(turn)) @ turn).view(rows.shape) for rows in blocks)
     values, scale, *steps = map(torch.cat, zip(*map(_to_bytes if bits == 8 else _to_nibbles, turned), strict=True))
     return Rounded(values, scale, balance, steps[0].t().contiguous() if steps else None)
