@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -168,8 +168,15 @@ class LocalModel:
                 folder = self._fetch(candidates("auto", hardware), cancel, may_download)
             self._announce("loading")
             arguments = {"folder": str(folder), "device": self.choice.device, "precision": self.choice.precision}
-            with working(self._listener, Progress(f"Loading {self.status.name}")):
-                loaded: Loaded = process.call("load", arguments, cancel, interruptible=False)
+            with ExitStack() as work:
+
+                def show(title: str) -> None:
+                    work.close()
+                    work.enter_context(working(self._listener, Progress(title)))
+
+                show(f"Loading {self.status.name}")
+                once = f"Preparing {self.status.name}, only this once"
+                loaded: Loaded = process.call("load", arguments, cancel, lambda _: show(once), interruptible=False)
             if loaded["device"] != hardware["device"]:
                 self._listener.notice(
                     f"{self.status.name} does not fit the GPU's free memory and runs on the CPU; "

@@ -97,10 +97,11 @@ def test_no_mask_is_tokens_by_tokens(decoder, monkeypatch):
     attend, rows = torch.nn.functional.scaled_dot_product_attention, []
 
     def spy(query, keys, values, mask, **options):
-        rows.append(mask.shape[0] if type(mask) is torch.Tensor else 0)
+        rows.append(len(mask))
         return attend(query, keys, values, mask, **options)
 
-    if decoder.device.type != "cuda":  # where the implicit mask needs the function's own identity
-        monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
-        generate(Generator(decoder, Pace(512)), prompt_of(each % 200 for each in range(3000)), count=1)
-        assert max(rows) == 256
+    if decoder.device.type == "cuda":
+        pytest.skip("the implicit mask works only with torch's own function")
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
+    generate(Generator(decoder, Pace(512)), prompt_of(each % 200 for each in range(3000)), count=1)
+    assert max(rows) == 256

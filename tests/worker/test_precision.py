@@ -153,3 +153,11 @@ def test_the_window_shrinks_to_the_memory_that_is_left(folder, monkeypatch):
     monkeypatch.setattr(hardware, "free", lambda device: next(readings))
     per_token = 2 * 2 * 2 * 16 * 4  # keys and values, layers, key heads, head size, bytes
     assert loading.load(folder, "cpu", "float32").window == 1_400_000 // per_token
+
+
+def test_four_bit_weights_widen_alike_from_the_layout_of_a_gpu():
+    matrix = rounding.rounded(torch.randn(64, 128), torch.ones(128), 4)
+    layouts = [kernels.stored(matrix, torch.device(each)).values for each in ("cuda", "cpu")]
+    assert torch.equal(kernels._from_pairs(layouts[0]), matrix.values)
+    if torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        assert torch.equal(kernels._from_blocks(layouts[1]), matrix.values.t())

@@ -119,20 +119,29 @@ def _nibbles(matrix: Rounded) -> Product:
     return lambda x: multiply(x.bfloat16(), values, GROUP, steps).type_as(x)
 
 
+def _from_blocks(values: Tensor) -> Tensor:
+    """[inputs, outputs]. x86 keeps blocks of outputs together, with each block's second half in the high bits."""
+    half = 32 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 16
+    pairs = values.view(len(values) // half // 2, -1, half).transpose(0, 1).contiguous()
+    return torch.stack([pairs & 15, pairs >> 4], dim=2).flatten(1)
+
+
+def _from_pairs(values: Tensor) -> Tensor:
+    return torch.stack([values >> 4, values & 15], dim=2).flatten(1)
+
+
 def _widened(matrix: Rounded) -> Product:
     """Goes through 8-bit weights, which are made anew for each product."""
     assert matrix.steps is not None
     steps, outputs = matrix.steps, len(matrix.scale)
 
     def product(x: Tensor) -> Tensor:
-        if x.is_cpu:  # x86 keeps blocks of outputs together, with each block's second half in the high bits
-            half = 32 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 16
-            pairs = matrix.values.view(outputs // half // 2, -1, half).transpose(0, 1).contiguous()
-            values = torch.stack([pairs & 15, pairs >> 4], dim=2)
-            wide = values.view(torch.int8).view(-1, GROUP, outputs).sub_(8).mul_(steps[:, None]).view(-1, outputs).t()
+        if x.is_cpu:
+            values = _from_blocks(matrix.values).view(torch.int8).view(-1, GROUP, outputs)
+            wide = values.sub_(8).mul_(steps[:, None]).view(-1, outputs).t()
         else:
-            values = torch.stack([matrix.values >> 4, matrix.values & 15], dim=2)
-            wide = values.view(torch.int8).view(outputs, -1, GROUP).sub_(8).mul_(steps.t()[..., None]).flatten(1)
+            values = _from_pairs(matrix.values).view(torch.int8).view(outputs, -1, GROUP)
+            wide = values.sub_(8).mul_(steps.t()[..., None]).flatten(1)
         return product_of(Rounded(wide, matrix.scale, matrix.balance))(x)
 
     return product

@@ -55,12 +55,19 @@ class Model:
             self.speed = self.shelf.keep_figure(_speed_name(self.placement), speed)
 
 
-def load(folder: Path, wanted_device: str, wanted_precision: str, check: Callable[[], None] = nothing) -> Model:
+def load(
+    folder: Path,
+    wanted_device: str,
+    wanted_precision: str,
+    check: Callable[[], None] = nothing,
+    on_rounding: Callable[[], None] = nothing,
+) -> Model:
+    """`check` runs between pieces of work. `on_rounding` runs if weights have to be rounded first."""
     transformers.logging.set_verbosity_error()
     # cuDNN's attention plans anew for each length of the cache, which is once per token.
     torch.backends.cuda.enable_cudnn_sdp(False)
     try:
-        source = _Source(folder, check)
+        source = _Source(folder, check, on_rounding)
         options = placement.options(source.outline, wanted_device, wanted_precision)
         # int4 is no remedy for the loss of int8.
         *tried, last = [each for each in options if each.precision != "int4"] or options
@@ -82,16 +89,18 @@ def _speed_name(where: Placement) -> str:
 
 
 def _has_narrow_kernel(shelf: Shelf) -> bool:
-    """The figure is kept, since the choice changes the rounding. The trial's keys fit the processor's cache, and a
-    real model's do not, so float16 wins there even if it is somewhat slower here."""
+    """The figure is kept, since the choice changes the rounding.
+
+    The trial's keys fit the processor's cache and a real model's do not, so float16 wins even if it is slower here.
+    """
     return (shelf.figure("narrow") or shelf.keep_figure("narrow", trial.narrow_cache_slowdown())) < 2.5
 
 
 class _Source:
     """The published model."""
 
-    def __init__(self, folder: Path, check: Callable[[], None]) -> None:
-        self._folder, self._check = folder, check
+    def __init__(self, folder: Path, check: Callable[[], None], on_rounding: Callable[[], None]) -> None:
+        self._folder, self._check, self._on_rounding = folder, check, on_rounding
         self.outline = _outline(folder)
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         self._chat = Chat(self._tokenizer)
@@ -110,6 +119,10 @@ class _Source:
             decoder.verify()
             return decoder
 
+        def reference() -> trial.Reference:
+            self._on_rounding()
+            return trial.reference(build, self._trial, self._check)
+
         def loses_too_much(loss: float) -> bool:
             return must_keep_loss and not loss <= MAX_LOSS.get(where.precision, 0)
 
@@ -117,7 +130,7 @@ class _Source:
             loss = shelf.figure("loss") if where.precision in BITS else 0.0
             if loss is not None and loses_too_much(loss):
                 return None
-            maker = _Maker(where, shelf, lambda: trial.reference(build, self._trial, self._check), self._check)
+            maker = _Maker(where, shelf, reference, self._check)
             decoder = build(maker.make)
             narrow = where.device == "cpu" and where.precision in BITS and _has_narrow_kernel(shelf)
             generator = Generator(

@@ -15,15 +15,17 @@ from fgt_lsp.models.worker.main import lacks_memory
 
 _ATTENTION = "fgt"
 _CHECK_TOKENS = 12
+_MAX_DISTANCE = 0.1  # well above what rounding does
 
 
 def _attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: object, *, focus: Attention, **options: Any
 ) -> tuple[Tensor, None]:
     """transformers gives [1, heads, tokens, head size], and makes no mask for a kind of attention that it lacks."""
+    if options.get("s_aux") is not None:
+        raise NotImplementedError("it has attention sinks")
     scale = options.get("scaling") or query.shape[3] ** -0.5
-    heads = (each[0].transpose(0, 1) for each in (query, key, value))
-    query, key, value = heads
+    query, key, value = (each[0].transpose(0, 1) for each in (query, key, value))
     read = focus(module.layer_idx, query, key, value, scale, options.get("sliding_window"), options.get("softcap"))
     return read.view(1, len(query), query.shape[1], -1), None
 
@@ -74,7 +76,7 @@ class PlainDecoder(Decoder):
     def verify(self) -> None:
         """Refuse a model whose attention is not ours, or that keeps a state of its own between tokens.
 
-        Do this once, before any other use.
+        It also puts our attention in, so it comes before any other use.
         """
         ids, cache = list(range(3, 3 + _CHECK_TOKENS)), Cache(_CHECK_TOKENS)
         kind, half = self._model.config.model_type, _CHECK_TOKENS // 2
@@ -87,10 +89,8 @@ class PlainDecoder(Decoder):
             if lacks_memory(error):
                 raise
             raise refusal(kind, brief(error)) from error
-        if (
-            len(cache.layers) < self.depth
-            or not (got - expected).norm() < 0.1 * expected.std(dim=1).norm() * got.shape[1] ** 0.5
-        ):
+        distance = (got - expected).norm() / (expected - expected.mean(dim=1, keepdim=True)).norm()
+        if len(cache.layers) < self.depth or not distance < _MAX_DISTANCE:
             raise refusal(kind, "its layers are not plain attention")
 
     def _logits(self, ids: list[int], attention: Attention, keep: int) -> Tensor:

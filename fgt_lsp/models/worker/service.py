@@ -55,7 +55,9 @@ class Service:
         self._cores.share()
 
     def _load(self, folder: str, device: str, precision: str) -> Loaded:
-        self._model = model = load(Path(folder), device, precision, self._cores.share)
+        self._model = model = load(
+            Path(folder), device, precision, self._cores.share, lambda: self._on_text("rounding")
+        )
         where = model.placement
         return Loaded(
             device=where.device, precision=where.precision, window=model.window, speed=model.speed, loss=model.loss

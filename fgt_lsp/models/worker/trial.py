@@ -34,7 +34,7 @@ def reference(build: Callable[[MakeLinear], Decoder], ids: list[int], check: Cal
     def make(matrix: Matrix) -> Linear:
         def linear(x: Tensor) -> Tensor:
             # The first token's activations are huge and unlike any other's.
-            sizes[matrix.name] = x[1:].float().square().mean(dim=0).sqrt()
+            sizes[matrix.name] = x[1:].float().square().mean(dim=0).sqrt().nan_to_num()
             y = torch.cat([x @ rows.to(x).t() for rows in matrix.read().split(_ROWS_AT_ONCE)], dim=1)
             return y if matrix.bias is None else y + matrix.bias.to(x)
 
