@@ -1,5 +1,6 @@
 """Which device to use, and how much memory it has free."""
 
+import ctypes
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -47,6 +48,12 @@ def inspect(device: str) -> Hardware:
     else:
         description = f"{torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}"
     return Hardware(device=device, description=f"{description}, torch {torch.__version__}", free_bytes=free(device))
+
+
+def release_heap() -> None:
+    """glibc keeps freed memory for as long as anything above it lives."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def free_per_card() -> dict[int, int]:

@@ -132,6 +132,7 @@ class _Source:
                 return None
             maker = _Maker(where, shelf, reference, self._check)
             decoder = build(maker.make)
+            hardware.release_heap()
             narrow = where.device == "cpu" and where.precision in BITS and _has_narrow_kernel(shelf)
             generator = Generator(
                 decoder, replace(where.pace, narrow_cache=narrow), graphs.as_graph if where.device == "cuda" else None
@@ -176,6 +177,7 @@ class _Maker:
 
     def make(self, matrix: Matrix) -> Linear:
         self._check()
+        hardware.release_heap()
         if self._where.precision not in BITS:
             return linear.plain(matrix, self._where.dtype)
         kept = self._shelf.get(matrix.name) or self._shelf.put(matrix.name, self._round(matrix))

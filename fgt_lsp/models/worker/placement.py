@@ -39,7 +39,7 @@ class Placement:
         if self.device == "cuda":  # a step with guesses runs without the graph
             return Pace(1024 if self.precision in BITS else 2048, 0.45)
         if self.precision == "int4":  # each piece widens the weights anew
-            return Pace(1024, 0.18)
+            return Pace(2048, 0.18)
         return Pace(256, 0.07) if (self.device, self.precision) == ("cpu", "int8") else Pace(512, 0.35)
 
     def devices(self, layers: int) -> list[torch.device]:
