@@ -23,7 +23,7 @@ Product = Callable[[Tensor], Tensor]  # from balanced and turned [tokens, inputs
 Kernel = Callable[[Rounded], Product]
 
 FEW_TOKENS = 8  # past this, a weight-only kernel is slower than expanding 8-bit weights once
-FEW_TOKENS_AT_4_BITS = 64
+FEW_TOKENS_AT_4_BITS = 32
 _ROWS_AT_ONCE = 2048  # bounds the float copy of a matrix
 _CPU = torch.device("cpu")
 
@@ -52,7 +52,8 @@ def _integer(matrix: Rounded) -> Product:
         unsigned, scale = _bytes_of(x.float(), 127)
         values = unsigned.bitwise_xor_(128).view(torch.int8)
         if x.is_cpu:
-            return torch._int_mm(values, weights).float().mul_(scales).mul_(scale)
+            sums = torch._int_mm(values, weights)
+            return sums.view(torch.float32).copy_(sums).mul_(scales).mul_(scale)
         padded = functional.pad(values, (0, 0, 0, -len(x) % 32))  # cuBLAS takes no fewer than 17 rows
         return (torch._int_mm(padded, weights)[: len(x)] * scales).mul_(scale).to(x.dtype)
 
