@@ -20,7 +20,7 @@ function turn(parts: Partial<Turn>): Turn {
 
 function answered(markdown: string): Turn {
   const stats = { newTokens: 3, tokensPerSecond: 9 };
-  return turn({ answer: { markdown, found: true, complete: true, model: "m", chunks: [OVEN], stats } });
+  return turn({ answer: { markdown, found: true, complete: true, model: "m", chunks: [OVEN], nearest: [], stats } });
 }
 
 function tags(html: string): string[] {
