@@ -52,6 +52,7 @@ def test_ask_prints_the_answer_and_then_its_sources(bakery, model_folder):
     } < set(answer)
     assert set(answer["stats"]) == {
         "promptTokens",
+        "cachedTokens",
         "workspaceTokens",
         "newTokens",
         "firstTokenSeconds",

@@ -13,7 +13,7 @@ from fgt_lsp.index import embedding, keeper, nearby, skimming, updater
 from fgt_lsp.index.parsers import Parsers
 from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.models.encoder import Encoder
-from fgt_lsp.ranking import signals
+from fgt_lsp.ranking import searcher
 from fgt_lsp.workspace import folder, tree
 from tests.support import ENCODER, eventually, git, holding, paths, write
 
@@ -193,7 +193,7 @@ def test_a_vector_does_not_depend_on_what_is_embedded_beside_it(root, engine_for
 
 def test_the_shortlist_of_vectors_does_not_depend_on_history(root, engine_for, encoder_folder, monkeypatch):
     monkeypatch.setattr(nearby, "EXACT_ROWS", 5)
-    monkeypatch.setattr(signals, "CANDIDATES", 2)
+    monkeypatch.setattr(searcher, "CANDIDATES", 2)
     words = ["kite", "wind", "bread", "oven", "tax", "price", "rain", "cloud"]
     files = {f"{one}/{other}.py": f"def {one}_{other}(): pass" for one in words for other in words}
     grown = engine_for(root, embedder=ENCODER)

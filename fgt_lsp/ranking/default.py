@@ -23,6 +23,7 @@ MODELS = ("with_vector", "without_vector")
 # Past a file's first few chunks, another file is more news than one more of the same.
 UNCROWDED = 8
 CROWDING = 0.5
+LEAD = 0.01  # of a bare name's definition, in log-odds, whatever else matches the name's parts
 
 
 def _logits(matches: Matches, models: Models, stage: str, rows: Rows, signals: Signals) -> Floats:
@@ -44,6 +45,9 @@ def standing(matches: Matches, models: Models, evidence: Evidence) -> Signals:
     order = np.lexsort((-own.round(3), files))
     places = np.arange(len(order)) - files.searchsorted(files)
     own[order] -= CROWDING * np.log1p(np.maximum(0, places + 1 - UNCROWDED))
+    defining = evidence.signals["exact"] >= 1
+    if matches.query.is_bare_name and defining.any() and (behind := own.max() - own[defining].max()):
+        own[defining] += behind + LEAD
     return {"own": own, "rivals": np.full_like(own, np.logaddexp.reduce(own, dtype=float))}
 
 

@@ -51,6 +51,7 @@ _OVERVIEW_STEMS = frozenset(
         )
     )
 )
+_FLOW = re.compile(r"\b(walk (me |us )?through|what happens|step by step|end to end|flow of|trace the)\b", re.I)
 
 
 class Term(NamedTuple):
@@ -82,6 +83,14 @@ class Query:
     is_overview: bool
     is_foreign: bool
 
+    @property
+    def is_bare_name(self) -> bool:
+        return bool(self.names) and len(self.text.split()) == 1 and not self.text.isalpha()
+
+    @property
+    def asks_for_flow(self) -> bool:
+        return bool(_FLOW.search(self.gist))
+
 
 def parse(text: str, context: str = "", referent: str = "") -> Query:
     """`context` is the text that words such as "this" and "it" refer to, and `referent` its name."""
@@ -109,6 +118,8 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
     names = [
         name for name in dict.fromkeys(names) if len(telling) > 1 or name.spelled in telling or "$" in name.spelled
     ]
+    if not (telling or referent):  # "Why?" is about what was named before
+        names = list(dict.fromkeys(_name(match) for match in IDENTIFIER.finditer(context) if _is_name(match)))
     # "uint8 array to hex" is one name, stop word and all. "Where is the oven class defined?" has one inside.
     is_sentence = "?" in gist or (len(words) > 2 and lowered[0] in lexicon.STOP_WORDS)
     plain = [word for word in telling if word.lower() not in _ABOUT_A_NAME] if is_sentence else words

@@ -78,7 +78,7 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Evi
         "file": np.sqrt(file_mass[snapshot.files[rows]] / max(file_mass.max(), 1e-9)),
         "size": np.log((snapshot.chars[rows] + 100) / 100) / 3,
     }
-    brevity = np.interp(len(matches.query.text.split()), BRIEF_WORDS, (1, 0))
+    brevity = np.interp(len(matches.query.text.split()), BRIEF_WORDS, (1, 0)) * (not matches.query.asks_for_flow)
     signals |= {f"brief_{name}": brevity * signals[name] for name in ("keyword", "used", "size")}
     signals = {name: values.astype(np.float32, copy=False) for name, values in signals.items()}
     return Evidence(rows, signals, np.concatenate([matches.cosines, cosines])[order], seeds, used, using)
