@@ -125,6 +125,14 @@ def test_the_whole_scenario(neovim, project, program):
     eventually(lambda: [each for each in processes if each.is_running() and each.status() != "zombie"], [])
 
 
+@BOTH_VERSIONS
+def test_a_lens_on_the_first_line_can_be_seen(neovim, program):
+    editor = neovim(program, file="bakery/oven.py")
+    editor.wait("FGT ready")
+    editor.enter(":Fgt search preheat_oven")
+    editor.wait(r"FGT 1/\d: preheat_oven")
+
+
 def test_ranges_comments_and_refusals(neovim, project):
     write(project, {"bakery/note.py": "# fgt? What is the sales tax?\n"})
     editor = neovim(file="bakery/note.py")

@@ -2,6 +2,7 @@
 local M = {}
 
 local TYPING_MILLISECONDS = 200
+local REVEAL_TRIES = 10
 local codelens = vim.lsp.codelens
 local lensed, switched_on, edits = {}, {}, {}
 
@@ -13,6 +14,25 @@ local function enable(buffer, has_lenses)
     codelens.enable(false, filter)
     codelens.enable(has_lenses or by_user, filter)
     switched_on[buffer] = has_lenses and not by_user
+  end
+end
+
+--- A lens above a file's first line lies outside the window until that is scrolled. It is drawn with a delay.
+local function reveal(buffer, tries)
+  for _, window in ipairs(lensed[buffer] and vim.fn.win_findbuf(buffer) or {}) do
+    local fill = vim.api.nvim_win_text_height(window, { start_row = 0, end_row = 0 }).fill
+    vim.api.nvim_win_call(window, function()
+      local view = vim.fn.winsaveview()
+      if view.topline == 1 and view.topfill < fill then
+        vim.fn.winrestview({ topfill = fill })
+        vim.cmd("redraw!")
+      end
+    end)
+  end
+  if tries > 0 then
+    vim.defer_fn(function()
+      reveal(buffer, tries - 1)
+    end, TYPING_MILLISECONDS)
   end
 end
 
@@ -29,6 +49,9 @@ local function update(client, buffer)
       codelens.display(lenses, buffer, client.id)
     end
     lensed[buffer] = #lenses > 0
+    if codelens.enable and #lenses > 0 then
+      reveal(buffer, REVEAL_TRIES)
+    end
   end, buffer)
 end
 
