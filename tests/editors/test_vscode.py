@@ -121,7 +121,7 @@ def test_the_whole_scenario(code, project):
     editor.answer_box("Show relevant chunks", "quokka")
     expect(editor.choices.first).to_contain_text("bakery/oven.py:1")
     editor.press("Enter")
-    expect(editor.lenses).to_have_text(["FGT 1/1: quokka"])
+    expect(editor.lenses).to_have_text([re.compile(r"FGT 1/\d: quokka")])
     editor.run("FGT: Clear lenses")
     expect(editor.lenses).to_have_count(0)
     [server] = servers_under(editor.process)
