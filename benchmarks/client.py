@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,11 @@ class Client(LanguageClient):
 
     @property
     def megabytes(self) -> float:
-        return float(sum(each.memory_info().rss for each in self.processes) / 1e6)
+        total = 0
+        for each in self.processes:
+            with suppress(psutil.NoSuchProcess):  # a parser ends when the scan does
+                total += each.memory_info().rss
+        return total / 1e6
 
     async def command(self, name: str, **fields: object) -> Any:
         return await self.workspace_execute_command_async(types.ExecuteCommandParams(name, arguments=[fields]))
