@@ -7,12 +7,11 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from benchmarks import questions
-from benchmarks.questions import Question
 from fgt_lsp import Engine
 from fgt_lsp.answering import prompt, request
 from fgt_lsp.answering.places import Places
-from fgt_lsp.engine import _searcher
 from fgt_lsp.events import Listener
+from fgt_lsp.experiments.questions import Question
 from fgt_lsp.models import hub
 from fgt_lsp.models.answerer import Session
 
@@ -48,5 +47,7 @@ def _fitted(engine: Engine, text: str, session: Session, budget: int, max_new_to
     cancel, asked = threading.Event(), request.Request("", text, [], None, [], [])
     parts, snapshot, _ = engine._read(engine._ask_patience, cancel)
     where = Places(parts.index, snapshot)
-    reading = request.choose(asked, where, _searcher(parts, text, asked.query(where), cancel), budget)
+    reading = request.choose(
+        asked, where, request.searcher_for(parts.index, parts.settings, text, asked.query(where), cancel), budget
+    )
     return request.fit(session, asked, reading, where, budget, max_new_tokens)

@@ -1,39 +1,15 @@
-"""Labelled questions, and the two measures of a ranking against them."""
+"""Several projects' labelled questions, and the scores of their rankings as rows of a table."""
 
 import argparse
-import json
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-READ_CHARS = 2048 * 3.5
-SPAN_LINES = 20  # seeing this many lines of a definition, or half of it, counts as seeing it
-HITS = 50
+from fgt_lsp.experiments.measures import file_ndcg, span_recall
+from fgt_lsp.experiments.questions import Lines, Question, read
+
 MEANS = ("mean, with spans", "mean, files only")
-
-
-class Lines(NamedTuple):
-    path: str
-    start: int
-    end: int
-
-    def shown_by(self, other: "Lines") -> float:
-        """How much of this definition a reader of `other` has seen. From 1 on, it counts as seen."""
-        shared = min(self.end, other.end) - max(self.start, other.start) + 1 if self.path == other.path else 0
-        return max(0, shared) / min(SPAN_LINES, (self.end - self.start + 1) / 2)
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    files: frozenset[str]
-    spans: tuple[Lines, ...]
-    kind: str = ""  # of a question that a script derived from the code
-    intent: str = ""  # if it is labelled
-    answer: str = ""  # a reference, if there is one
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -46,33 +22,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def read_projects(arguments: argparse.Namespace) -> dict[str, list[Question]]:
     names = arguments.projects or sorted(path.stem for path in arguments.questions.glob("*.jsonl"))
-    return {name: _read(arguments.questions / f"{name}.jsonl") for name in names}
-
-
-def _read(path: Path) -> list[Question]:
-    rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-    return [
-        Question(
-            row["question"],
-            frozenset(row["files"]),
-            tuple(Lines(span["path"], span["start"], span["end"]) for span in row.get("spans", ())),
-            answer=row.get("answer", ""),
-        )
-        for row in rows
-    ]
-
-
-def file_ndcg(question: Question, ranking: Sequence[Lines]) -> float:
-    discounts = [1 / math.log2(place + 1) for place in range(1, 11)]
-    paths = dict.fromkeys(each.path for each in ranking[:HITS])
-    earned = sum(discount for discount, path in zip(discounts, paths, strict=False) if path in question.files)
-    return earned / sum(discounts[: len(question.files)])
-
-
-def span_recall(question: Question, ranking: Sequence[Lines], sizes: Sequence[float]) -> float:
-    """`sizes` are the characters of the ranked chunks, which never overlap."""
-    read = [each for count, each in enumerate(ranking[:HITS], 1) if sum(sizes[:count]) <= READ_CHARS]
-    return fmean(sum(map(span.shown_by, read)) >= 1 - 1e-9 for span in question.spans)
+    return {name: read(arguments.questions / f"{name}.jsonl") for name in names}
 
 
 class Score(NamedTuple):

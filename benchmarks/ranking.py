@@ -6,21 +6,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import questions
-from benchmarks.questions import Lines, Question
 from fgt_lsp import Engine, Hit, settings
-from fgt_lsp.index.snapshot import Snapshot
-from fgt_lsp.ranking import query
-from fgt_lsp.ranking.ranked import best_first, hit_of
-from fgt_lsp.ranking.words import SATURATION, Words
-
-
-def _bm25(snapshot: Snapshot, text: str) -> list[Hit]:
-    stems = {stem: term._replace(weight=1) for stem, term in query.parse(text).stems.items()}
-    words = Words(snapshot, stems)
-    counts = words.counts(words.rows)[0]
-    scores = (counts / (counts + SATURATION)) @ words.weights
-    best = best_first(snapshot, words.rows, scores, questions.HITS)
-    return [hit_of(*snapshot.locate(int(words.rows[index])), 0, {}, "") for index in best]
+from fgt_lsp.experiments.measures import HITS
+from fgt_lsp.experiments.questions import Lines, Question
+from fgt_lsp.experiments.rankers import bm25
 
 
 def _score(asked: list[Question], search: Callable[[str], list[Hit]]) -> tuple[questions.Score, float]:
@@ -39,8 +28,8 @@ def _project(root: Path, asked: list[Question], given: dict[str, object]) -> lis
     with Engine(root, given, watch=False) as engine:
         engine.reindex()
         snapshot = engine._runtime.parts.index.snapshot
-        ours = _score(asked, lambda text: engine.search(text, questions.HITS).hits)
-        return [ours, _score(asked, lambda text: _bm25(snapshot, text))]
+        ours = _score(asked, lambda text: engine.search(text, HITS).hits)
+        return [ours, _score(asked, lambda text: [each.hit for each in bm25(snapshot, text, HITS)])]
 
 
 def main() -> None:

@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import prompts, questions
-from benchmarks.questions import Lines, Question, print_row
+from benchmarks.questions import print_row
 from fgt_lsp import Engine, Hit
 from fgt_lsp.answering import prompt
+from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.models.worker import heads, loading
 from fgt_lsp.models.worker.attention import Cache
 

@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import questions
-from benchmarks.questions import Question, print_row
+from benchmarks.questions import print_row
 from benchmarks.training import derived, intents, presence, ranker
 from benchmarks.training.ranker import Example
 from benchmarks.training.workspaces import Workspace
+from fgt_lsp.experiments.questions import Question
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.ranking import default, intent, learned
 from fgt_lsp.ranking.ranked import spread

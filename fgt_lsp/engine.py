@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from fgt_lsp.answering import request as answering
+from fgt_lsp.answering import topic, writing
 from fgt_lsp.answering.places import Places
 from fgt_lsp.answering.prompt import MAX_TURNS, Fitted, Turn
 from fgt_lsp.errors import BadQuestion, FgtError, TooLong, UsageError
 from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.models.answerer import Session
+from fgt_lsp.models.protocol import text_of
 from fgt_lsp.ranking import related, selection
-from fgt_lsp.ranking.intent import asks_for_code, intent_of
-from fgt_lsp.ranking.query import Query, parse
+from fgt_lsp.ranking.query import parse
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Answer, Hit, Place, Search, Status
 from fgt_lsp.runtime import Configuration, Parts, Runtime
@@ -77,7 +78,7 @@ class Engine:
         query, limit, cancel = self._question(query), _limit(limit), cancel or threading.Event()
         parts, snapshot, complete = self._read(self._search_patience, cancel, query)
         with parts.index.quiet():
-            searcher = _searcher(parts, query, parse(query), cancel)
+            searcher = answering.searcher_for(parts.index, parts.settings, query, parse(query), cancel)
             best, found = searcher.search(snapshot, limit)
         hits = [each.hit for each in best]
         # The floor would only force noise in, where there is nothing to find.
@@ -115,21 +116,21 @@ class Engine:
         request = answering.Request(id or self._new_id(), question, self._history(follow_up), location, pin, mute)
         parts, snapshot, complete = self._read(self._ask_patience, cancel)
         where = Places(parts.index, snapshot)
-        searcher = _searcher(parts, question, request.query(where), cancel)
+        searcher = answering.searcher_for(parts.index, parts.settings, question, request.query(where), cancel)
         searcher = replace(searcher, is_on_topic=searcher.is_on_topic or force or not request.stands_alone)
         # Before the model loads, so that a wrong place fails at once.
         reading = answering.choose(request, where, searcher, _budget(parts))
         found = reading.found
         if not (found or force or (searcher.is_on_topic and snapshot.chunk_count)):
             answer = answering.refusal(request, reading, snapshot, complete, parts.model.status.name)
-            turn = Turn(question, answer.text)
+            turn = Turn(question, answer.text, topic=topic.after(answer, request.topic))
             on_chunks([])
             on_text(answer.text)
         else:
             with parts.model.session(cancel) as session, parts.index.quiet():
                 snapshot, complete = parts.index.read()  # loading can take minutes, and the index moved on
                 fitted, answer = self._write(parts, session, request, snapshot, searcher, on_chunks, on_text)
-            turn = Turn(question, answer.text, fitted.messages, fitted.chunks)
+            turn = Turn(question, answer.text, fitted.messages, fitted.chunks, topic.after(answer, request.topic))
             answer = replace(answer, found=found, complete=complete)
         with self._lock:
             self._conversations.pop(answer.id, None)
@@ -137,6 +138,14 @@ class Engine:
             if len(self._conversations) > REMEMBERED_ANSWERS:
                 self._conversations.popitem(last=False)
         return answer
+
+    def prompt(self, id: str) -> str:
+        """All that the model read for an answer: each message under its role, without the chat template's markers."""
+        with self._lock:
+            turns = self._conversations.get(id)
+        if not (turns and turns[-1].messages):
+            raise UsageError(f"The model has read nothing for an answer `{id[:80]}`; ask a question first.")
+        return "\n\n".join(f"[{message['role']}]\n{text_of(message)}" for message in turns[-1].messages)
 
     def status(self) -> Status:
         """The state of the index and the model. It never waits."""
@@ -171,6 +180,13 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _prepare_model(self) -> None:
+        self._runtime.parts.model.prepare()
+
+    def _check_place(self, place: Place) -> None:
+        parts, snapshot, _ = self._read(self._search_patience, threading.Event())
+        Places(parts.index, snapshot).spot(place)
+
     def _write(
         self,
         parts: Parts,
@@ -191,9 +207,9 @@ class Engine:
                 notice(answering.PINS_CUT)
             on_chunks(fitted.chunks)
             try:
-                return fitted, answering.write(
-                    session, request, fitted, snapshot, parts.settings, lambda text: written.append(on_text(text))
-                )
+                return fitted, writing.write(
+                    session, request, fitted, snapshot, searcher, lambda text: written.append(on_text(text))
+                ).answer
             except TooLong:
                 tokens = sum(session.count([hit.text for hit in fitted.chunks]))
                 if written or tokens < 2 * MIN_CONTEXT:
@@ -240,11 +256,6 @@ class Engine:
         if patience.stored_vectors is None and isinstance(failure := index.embedder_failure, UsageError):
             raise failure
         return parts, *index.read()
-
-
-def _searcher(parts: Parts, text: str, query: Query, cancel: threading.Event) -> Searcher:
-    vector = parts.index.embed_question(query.text if parts.settings.ranker == "paper" else query.gist, cancel)
-    return Searcher(query, vector, intent := intent_of(text), parts.settings, asks_for_code(text, intent))
 
 
 def _budget(parts: Parts) -> int:

@@ -1,6 +1,7 @@
 """How the parts tell a face (command line or editor) what is going on, and how a face stops them."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,16 +23,18 @@ class Progress:
     """One piece of long work, identified by its title. `total` is 0 when it is unknown."""
 
     title: str
-    unit: Literal["files", "chunks", "bytes", ""] = ""
+    unit: Literal["files", "chunks", "bytes", "trials", ""] = ""
     done: int = 0
     total: int = 0
     finished: bool = False
+    seconds_left: float = 0
 
     @property
     def amount(self) -> str:
         if self.unit == "bytes":
             return f"{size_in_words(self.done)} of {size_in_words(self.total)}"
-        return f"{self.done:,} of {self.total:,} {self.unit}" if self.total else ""
+        left = f", about {math.ceil(self.seconds_left / 60):,} min left" if self.seconds_left else ""
+        return f"{self.done:,} of {self.total:,} {self.unit}{left}" if self.total else ""
 
 
 def size_in_words(size: int) -> str:

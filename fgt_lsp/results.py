@@ -69,12 +69,22 @@ class Search(_Result):
 
 @dataclass(frozen=True)
 class Citation(_Result):
-    """A sentence of an answer, and lines inside `Answer.chunks[chunk]` that hold the names it uses."""
+    """A sentence of an answer, and lines inside `Answer.chunks[chunk]` that support it."""
 
     sentence: str
     chunk: int
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Link(_Result):
+    """A name or path in an answer, and where it leads."""
+
+    name: str
+    path: str
+    uri: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,7 @@ class Answer(_Result):
     truncated: bool = False
     stats: Stats = Stats()
     nearest: list[Hit] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -160,6 +160,10 @@ class Settings:
         default="default",
         metadata=_key(Key("choice", "The form of the tilt.", choices=("default", "paper"))),
     )
+    steer: bool = field(
+        default=True,
+        metadata=_key(Key("boolean", "Steer the names in an answer to those that the model read.")),
+    )
     temperature: float = field(
         default=0.0,
         metadata=_key(Key("number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))),

@@ -9,6 +9,7 @@ import pytest
 
 from fgt_lsp import Cancelled, Place, UsageError
 from fgt_lsp.models.local import Session
+from fgt_lsp.models.protocol import text_of
 from fgt_lsp.models.worker.main import explained
 from fgt_lsp.runtime import Configuration
 from tests.support import write
@@ -46,10 +47,6 @@ def prompts(monkeypatch):
     return seen
 
 
-def text_of(message):
-    return "".join(part["text"] for part in message["parts"])
-
-
 def test_an_answer_streams_from_the_selected_chunks(engine_with, prompts):
     engine, events = engine_with(max_new_tokens=40), []
     answer, search = engine.ask(QUESTION, on_chunks=events.append, on_text=events.append), engine.search(QUESTION)
@@ -70,6 +67,22 @@ def test_focus_reaches_the_model(engine_with):
     assert plain.text != tilted.text and plain.stats.focus == 0
 
 
+def test_it_in_a_follow_up_fetches_the_code_around_the_subject(engine_with):
+    engine = engine_with(min_chunks=1, threshold=1, max_new_tokens=4)
+    first = engine.ask(QUESTION)
+    assert [hit.path for hit in first.chunks] == ["bakery/oven.py"]
+    tests = engine_with(min_chunks=2, threshold=1, max_new_tokens=4).ask("Is it tested?", follow_up=first.id)
+    assert "tests/test_oven.py" in [hit.path for hit in tests.chunks]
+
+
+def test_the_marked_lines_are_the_title_and_the_definition(engine_with, prompts, bakery):
+    write(bakery, {"long.py": LONG.replace("def oven_step_3", "@timed\ndef oven_step_3")})
+    engine_with(max_new_tokens=1).ask("oven_step_3")
+    part = prompts[0][-1]["parts"][0]
+    title, definition = (part["text"].split("\n")[line] for line in part["marked"])
+    assert title.startswith("long.py, lines") and definition == "def oven_step_3():"
+
+
 def test_a_cut_answer_says_so(engine_with):
     answer = engine_with(max_new_tokens=3).ask(QUESTION)
     assert answer.truncated and answer.stats.new_tokens == 3 and "`max_new_tokens`" in answer.markdown
@@ -79,7 +92,9 @@ def test_a_follow_up_goes_on_from_the_earlier_prompt(engine_with, prompts):
     engine = engine_with()
     first = engine.ask("What does add_sales_tax do?", id="first")
     second = engine.ask("Why?", follow_up="first")
-    assert prompts[1][:2] == prompts[0] and list(map(text_of, prompts[1][2:])) == [first.text, "Question: Why?"]
+    assert prompts[1][:2] == prompts[0] and text_of(prompts[1][2]) == first.text
+    assert text_of(prompts[1][3]).startswith("Question: Why? (about `add_sales_tax`)\n")
+    assert engine.prompt(second.id).endswith(f"[assistant]\n{first.text}\n\n[user]\n{text_of(prompts[1][3])}")
     assert second.chunks[0].path == "bakery/till.py"
     assert second.stats.cached_tokens > first.stats.prompt_tokens
     with pytest.raises(UsageError, match="no earlier answer `other`"):

@@ -1,46 +1,129 @@
 """What the server does to a model's text: citations, the check of names, and safe Markdown."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fgt_lsp.answering import citations, markup, names, render
-from fgt_lsp.results import Hit
+from fgt_lsp.answering import citations, markup, names, prompt, render
+from fgt_lsp.results import Citation, Hit, Link
+from tests.support import write
 
 OVEN = Hit(
     "oven.py", "file:///w/oven.py", 10, 12, "function", "heat", 1, {}, "", "def heat():\n    x = 1\n    warm_up(x)"
 )
 BREAD = Hit("bread.py", "file:///w/bread.py", 1, 1, "module", "", 1, {}, "", "heat()")
+SHOP = """
+    class Counter:
+        def ring_bell(self): ...
 
 
-def rendered(text, unverified=()):
-    return render.render(text, [BREAD, OVEN], citations.cite(text, [BREAD, OVEN]), unverified)
+    class Shop(Counter):
+        def take_order(self):
+            self.ring_bell()
+            self.orders += 1
+
+        def close(self):
+            self.orders = 0
+            self.ring_bell()
+    """
 
 
-def test_a_sentence_is_tied_to_the_lines_with_its_names():
-    text = "It is `heat`. That calls warm_up! Bread is good.\n```python\nwarm_up(1)\n```\n"
-    found = [(each.sentence, each.chunk, each.start, each.end) for each in citations.cite(text, [BREAD, OVEN]).values()]
-    assert found == [("It is `heat`.", 1, 10, 10), ("That calls warm_up!", 1, 12, 12)]
+def rendered(text):
+    links = {"heat": Link("heat", OVEN.path, OVEN.uri, 10)}
+    cited = {stop: Citation("", 1, 10, 10) for start, stop in citations.sentences(text) if "heat" in text[start:stop]}
+    return render.render(text, [BREAD, OVEN], cited, names.Checked(["frob", "frob_it"], links))
 
 
-def test_names_in_backticks_are_looked_up_exactly(bakery, engine_for):
-    engine = engine_for(bakery)
-    engine.reindex()
-    text = (
-        "`preheat_oven(degrees)` in `bakery/oven.py:6`, `till.py` and `bakery.till` use `MAX_HEAT`, "
-        "not `frob_widget()`, "
-        "`preheatOven`, `heat_oven`, `bakery/grill.py` or `bakery.frob_widget`.\n```\nnew_name = 1\n```"
+@pytest.fixture
+def checked(bakery, engine_for):
+    engine = engine_for(
+        write(bakery, {"bakery/shop.py": SHOP, "bakery/van.py": "class Van:\n    def drive(self): ...\n"})
     )
-    unverified = names.unverified(engine._runtime.parts.index.snapshot, text)
-    assert unverified == ["frob_widget", "preheatOven", "heat_oven", "bakery/grill.py"]
+    engine.reindex()
+    snapshot, chunks = engine._runtime.parts.index.snapshot, engine.search("oven tax shop order").hits
+
+    def check(text, question="", is_new_code=False, glances=()):
+        found = names.check(snapshot, text, question, chunks, is_new_code=is_new_code)
+        cited = citations.cite(snapshot, text, chunks, found, glances).values()
+        return SimpleNamespace(**vars(found), cited=[(chunks[each.chunk].path, each.start, each.end) for each in cited])
+
+    check.chunks = chunks
+    return check
+
+
+@pytest.mark.parametrize(
+    ("text", "cited"),
+    [
+        ("`preheat_oven` warms the oven up, never past its limit.", [("bakery/oven.py", 6, 7)]),
+        ("`add_sales_tax` rounds the price. Bread is tasty and cheap.", [("bakery/till.py", 1, 3)]),
+        ("`add_sales_tax` sends an invoice to the accountant by mail.", []),
+        ("`add_sales_tax` and `frob_widget` round the price.", []),
+        ("`add_sales_tax` in `bakery/oven.py` rounds the price.", []),
+        ("```python\nadd_sales_tax(price)\n```", []),
+    ],
+)
+def test_a_sentence_is_cited_only_where_lines_support_it(checked, text, cited):
+    assert checked(text).cited == cited
+
+
+def test_attention_decides_between_lines_with_the_same_words(checked):
+    text = "It rings the bell."
+    for line in (7, 12):
+        [number] = [
+            at for at, hit in enumerate(checked.chunks) if hit.path == "bakery/shop.py" and hit.start <= line <= hit.end
+        ]
+        glance = (0, number, prompt.TITLE_LINES + line - checked.chunks[number].start, 0.5)
+        assert checked(text, glances=[glance]).cited == [("bakery/shop.py", line, line)]
+
+
+@pytest.mark.parametrize(
+    ("text", "unverified"),
+    [
+        ("`preheat_oven(degrees)` in `bakery/oven.py:6`, `till.py` and `bakery.till` use `MAX_HEAT`", []),
+        (
+            "`frob_widget()`, `preheatOven`, `heat_oven` or `bakery/grill.py`",
+            ["frob_widget", "preheatOven", "heat_oven", "bakery/grill.py"],
+        ),
+        (
+            "It calls frob_widget, then grill() in grill.py, and the Toaster class.",
+            ["frob_widget", "grill", "grill.py", "Toaster"],
+        ),
+        ("它调用frob_widget函数", ["frob_widget"]),
+        ("`ValueError`, `isinstance` and __init__ belong to the language, e.g. in Python.", []),
+        ("`Shop.take_order` and `Shop.ring_bell` exist, but not `Shop.drive`.", ["Shop.drive"]),
+        ("```python\nresult = frob_widget(1)\n```", ["frob_widget"]),
+    ],
+)
+def test_names_are_looked_up_exactly(checked, text, unverified):
+    assert checked(text).unverified == unverified
+
+
+def test_the_question_and_new_code_may_bring_names(checked):
+    assert checked("There is no `frob_widget`.", "Is there a frob_widget?").unverified == []
+    code = "```python\ndef cool_oven(by_degrees):\n    return open_door(by_degrees)\n```\nAdd `cool_oven`."
+    assert checked(code, is_new_code=True).unverified == ["open_door"]
+    assert "cool_oven" in checked(code).unverified
+
+
+def test_real_names_lead_to_their_definitions(checked):
+    links = checked("`preheat_oven()`, Shop.take_order, `till.py` and `len`").links
+    assert {name: (link.path, link.line) for name, link in links.items()} == {
+        "preheat_oven": ("bakery/oven.py", 6),
+        "Shop.take_order": ("bakery/shop.py", 6),
+        "till.py": ("bakery/till.py", 1),
+    }
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Use `heat`.", "Use `heat`. [\\[2\\]](file:///w/oven.py#L10)"),
+        ("Use `heat`.", "Use [`heat`](file:///w/oven.py#L10). [\\[2\\]](file:///w/oven.py#L10)"),
         ("Use `frob()`, **now**.", "Use `frob()` (not in this workspace), **now**."),
+        ("Use frob_it.", "Use `frob_it` (not in this workspace)."),
+        ("```\nfrob()\n```", "```\nfrob()\n```\n\nNot in this workspace: `frob`"),
         ("![x](http://a.invalid/i.png) [run](command:rm)", "x run"),
         ("<img src=x> at https://a.invalid/b.", "\\<img src=x> at `https://a.invalid/b`."),
         ("1. one\n2. two\n   - a_b", "1. one\n2. two\n   \n   - a_b"),
@@ -48,7 +131,7 @@ def test_names_in_backticks_are_looked_up_exactly(bakery, engine_for):
     ],
 )
 def test_markdown(text, expected):
-    assert rendered(text, ["frob"]) == expected
+    assert rendered(text) == expected
 
 
 PIECES = [
@@ -63,7 +146,7 @@ PIECES = [
     "&lt;",
     "1.",
 ]
-PIECES += ["http://a.b", "|-|", "    ", "> ", ". ", "&#xe000;0&#xe001;", "&#10;", "a", "\r", "\u2028"]
+PIECES += ["http://a.b", "|-|", "    ", "> ", ". ", "&#xe000;0&#xe001;", "&#10;", "a", "\r", "\u2028", "frob_it"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 SEEDED = settings(derandomize=True, max_examples=1000, deadline=None, database=None)
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from benchmarks.questions import Lines, Question
 from benchmarks.training.workspaces import Workspace
+from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.index import terms
 from fgt_lsp.index.analysis import split_name
 from fgt_lsp.index.roles import Role

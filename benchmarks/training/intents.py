@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.questions import Question
 from benchmarks.training.workspaces import Workspace
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
+from fgt_lsp.experiments.questions import Question
 from fgt_lsp.index.segment import Floats
 from fgt_lsp.ranking import intent
 from fgt_lsp.ranking.intent import INTENTS

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.questions import Question
 from benchmarks.training.ranker import named
 from benchmarks.training.workspaces import Workspace
+from fgt_lsp.experiments.questions import Question
 from fgt_lsp.ranking import learned, presence
 from fgt_lsp.ranking.learned import Weights
 from fgt_lsp.ranking.ranked import Signals

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import questions
-from benchmarks.questions import Question
 from benchmarks.training.workspaces import Workspace
+from fgt_lsp.experiments.measures import HITS
+from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.index.segment import Floats, Mask, Rows
 from fgt_lsp.ranking import default
 from fgt_lsp.ranking.learned import Weights
@@ -57,8 +57,8 @@ class Example:
         order = np.argsort(-scores, kind="stable")
         return evidence.rows[order], scores[order]
 
-    def scored(self, rows: Rows) -> tuple[Question, list[questions.Lines], list[float]]:
-        best = rows[: questions.HITS]
+    def scored(self, rows: Rows) -> tuple[Question, list[Lines], list[float]]:
+        best = rows[:HITS]
         places = [self.workspace.places[row] for row in best.tolist()]
         return self.question, places, self.workspace.snapshot.chars[best].tolist()
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.questions import Lines, Question
 from fgt_lsp import settings
 from fgt_lsp.events import Listener
+from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.index.analysis import Column
 from fgt_lsp.index.live import LiveIndex
 from fgt_lsp.index.segment import Floats, Rows

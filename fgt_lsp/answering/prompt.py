@@ -7,6 +7,7 @@ from typing import Literal
 
 from fgt_lsp.answering import packing
 from fgt_lsp.answering.packing import Item
+from fgt_lsp.answering.topic import Topic, defining_row
 from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.errors import BadQuestion
 from fgt_lsp.models.answerer import Session
@@ -22,6 +23,7 @@ SYSTEM = (
 MIN_ROOM = 64  # tokens that a question must leave for code and answer
 HISTORY_SHARE = 1 / 3  # of that room, at most, for earlier turns
 MAX_TURNS = 4
+TITLE_LINES = 2  # of an excerpt, with the fence
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Turn:
     answer: str
     messages: Sequence[Message] = ()
     chunks: Sequence[Hit] = ()
+    topic: Topic | None = None
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,15 @@ def asking(question: str, new: Sequence[Hit], chunks: Sequence[Hit]) -> Message:
     """The `new` ones of the prompt's `chunks`, and the question. Relevance is a chunk's share of the best score."""
     best = max((hit.score for hit in chunks), default=0)
     relevance = [max(0, hit.score) / best if best > 0 else 0 for hit in chunks]
-    parts = [Part(text=_excerpt(hit), excerpt=True) for hit in new]
+    parts = [_excerpt(hit) for hit in new]
     return Message(role="user", parts=[*parts, Part(text=f"Question: {question}", relevance=relevance)])
 
 
-def _excerpt(hit: Hit) -> str:
+def _excerpt(hit: Hit) -> Part:
+    """Its title is marked, and the line that defines its name."""
     title = f"{hit.path}, lines {hit.start}-{hit.end}" + (f", {hit.name}" if hit.name else "")
-    return f"{one_line(title)}\n{fenced(hit.text, format_of(hit.path))}\n\n"
+    text = f"{one_line(title)}\n{fenced(hit.text, format_of(hit.path))}\n\n"
+    return Part(text=text, excerpt=True, marked=[0, TITLE_LINES + defining_row(hit, hit.name)] if hit.name else [0])
 
 
 def fit(

@@ -5,24 +5,23 @@ differently can slip through. HTML becomes text, images and links lose their tar
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from fgt_lsp.answering import markup
-from fgt_lsp.answering.names import names_in
+from fgt_lsp.answering import markup, mentions
+from fgt_lsp.answering.names import Checked
 from fgt_lsp.results import Citation, Hit
 from fgt_lsp.text import fenced
 
 UNVERIFIED_MARK = " (not in this workspace)"
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("reference")
 _SLOT = re.compile("\ue000([0-9]+)\ue001")  # holds a citation's place while the text is parsed
+_UNFIT_FOR_A_LABEL = re.compile(r"[\[\]\\|`<]")
 _EMPHASIS = {"em": "*", "strong": "**"}
 
 
-def render(text: str, chunks: Sequence[Hit], cited: Mapping[int, Citation], unverified: Collection[str]) -> str:
+def render(text: str, chunks: Sequence[Hit], cited: Mapping[int, Citation], checked: Checked) -> str:
     """`cited` maps the offset in `text` where a sentence ends to its citation."""
     text = re.sub("[\ue000\ue001]", "\ufffd", text)
     links = []
@@ -30,7 +29,7 @@ def render(text: str, chunks: Sequence[Hit], cited: Mapping[int, Citation], unve
         text = f"{text[:offset]}\ue000{number}\ue001{text[offset:]}"
         uri = chunks[citation.chunk].uri
         links.append(" " + markup.link(f"\\[{citation.chunk + 1}\\]", uri, citation.start, citation.end))
-    return _Writer(links, unverified).blocks(SyntaxTreeNode(_PARSER.parse(text)))
+    return _Writer(links, checked).blocks(mentions.parsed(text))
 
 
 def page(question: str, markdown: str, sources: Sequence[Hit]) -> str:
@@ -40,9 +39,8 @@ def page(question: str, markdown: str, sources: Sequence[Hit]) -> str:
 
 
 class _Writer:
-    def __init__(self, links: list[str], unverified: Collection[str]) -> None:
-        self._links = links
-        self._unverified = set(unverified)
+    def __init__(self, links: list[str], checked: Checked) -> None:
+        self._links, self._checked = links, checked
 
     def blocks(self, parent: SyntaxTreeNode) -> str:
         return "\n\n".join(filter(None, map(self._block, parent.children)))
@@ -51,7 +49,10 @@ class _Writer:
         match node.type:
             case "fence" | "code_block":
                 language = re.match(r"[\w+#-]*", node.info.strip())
-                return fenced(_SLOT.sub("", node.content).removesuffix("\n"), language[0] if language else "")
+                code = _SLOT.sub("", node.content).removesuffix("\n")
+                lacking = {name: None for each in mentions.in_block(code) for name in self._checked.lacks(each)}
+                note = f"\n\nNot in this workspace: {', '.join(map(markup.code, lacking))}" if lacking else ""
+                return fenced(code, language[0] if language else "") + note
             case "heading":
                 return "#" * int(node.tag[1]) + " " + self._inline(node).replace("\n", " ")
             case "blockquote":
@@ -79,24 +80,46 @@ class _Writer:
             piece = self._piece(node)
             if not written or written.endswith("\n"):
                 piece = piece.lstrip()  # indentation would make it a block of code
-            # Two code spans that touched would be read as one longer delimiter.
-            written += " " + piece if written.endswith("`") and piece.startswith("`") else piece
+            written = _joined([written, piece])
         return written
 
     def _piece(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "text":
                 pieces = enumerate(_SLOT.split(node.content))
-                return "".join(self._link(piece) if odd % 2 else markup.prose(piece) for odd, piece in pieces)
+                return _joined(self._link(piece) if odd % 2 else self._prose(piece) for odd, piece in pieces)
             case "code_inline":
-                content = _SLOT.sub("", node.content)
-                is_known = self._unverified.isdisjoint(names_in(content))
-                return markup.code(content) + ("" if is_known else UNVERIFIED_MARK)
+                return self._code(_SLOT.sub("", node.content))
             case "softbreak" | "hardbreak":
                 return "\n"
             case "em" | "strong":
                 return _EMPHASIS[node.type] + self._inline(node) + _EMPHASIS[node.type]
         return self._inline(node)
+
+    def _prose(self, text: str) -> str:
+        pieces, done = [], 0
+        for mention in mentions.in_prose(text):
+            spelled, link = text[mention.start : mention.stop], self._checked.links.get(mention.spelled)
+            if self._checked.lacks(mention):
+                shown = markup.code(spelled) + UNVERIFIED_MARK
+            elif link:
+                shown = markup.link(markup.escaped(spelled), link.uri, link.line, link.line)
+            else:
+                continue
+            pieces += [markup.prose(text[done : mention.start]), shown]
+            done = mention.stop
+        return _joined([*pieces, markup.prose(text[done:])])
+
+    def _code(self, code: str) -> str:
+        found, shown = mentions.in_span(code), markup.code(code)
+        if lacking := {name: None for each in found for name in self._checked.lacks(each)}:
+            return shown + (
+                UNVERIFIED_MARK
+                if len(found) == 1
+                else f" (not in this workspace: {', '.join(map(markup.code, lacking))})"
+            )
+        link = self._checked.links.get(found[0].spelled) if found and not _UNFIT_FOR_A_LABEL.search(code) else None
+        return markup.link(shown, link.uri, link.line, link.line) if link else shown
 
     def _link(self, number: str) -> str:
         # Character references in the model's text can spell a slot that we never made.
@@ -105,3 +128,11 @@ class _Writer:
 
 def _indented(text: str, first: str, rest: str) -> str:
     return first + text.replace("\n", "\n" + rest)
+
+
+def _joined(pieces: Iterable[str]) -> str:
+    """Two code spans that touched would be read as one longer delimiter."""
+    written = ""
+    for piece in pieces:
+        written += " " + piece if written.endswith("`") and piece.startswith("`") else piece
+    return written

@@ -1,20 +1,24 @@
-"""A question's way to its answer: choosing what the model reads, generating, and checking the result."""
+"""A question, and choosing what the model reads for it."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from fgt_lsp.answering import citations, follow_up, markup, names, packing, places, prompt, render
+from fgt_lsp.answering import follow_up, instructions, markup, packing, places, prompt
 from fgt_lsp.answering.packing import Item
 from fgt_lsp.answering.prompt import Turn
+from fgt_lsp.answering.topic import Topic, leans
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
+from fgt_lsp.index.live import LiveIndex
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.models.answerer import Session
-from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.ranking import selection
+from fgt_lsp.ranking.intent import asks_for_code, intent_of
 from fgt_lsp.ranking.query import Query, parse
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.ranking.spot import Spot
-from fgt_lsp.results import Answer, Hit, Place, Stats
+from fgt_lsp.results import Answer, Hit, Link, Place, Stats
 from fgt_lsp.settings import Settings
 from fgt_lsp.text import fenced, one_line
 
@@ -41,9 +45,19 @@ class Request:
     def stands_alone(self) -> bool:
         return not (self.history or self.location or self.pin)
 
+    @property
+    def topic(self) -> Topic | None:
+        return self.history[-1].topic if self.history else None
+
+    @property
+    def subject(self) -> Link | None:
+        """What "it" means, in a follow-up that leans on the turn before."""
+        return self.topic.subject if self.topic and not self.location and leans(self.question) else None
+
     def query(self, where: places.Places) -> Query:
-        """Words such as "it" and "this" refer to the turn before, or to the code at the location."""
-        context, name = [turn.question for turn in self.history[-1:]], ""
+        """Words such as "it" and "this" refer to the conversation's topic, or to the code at the location."""
+        context = [self.topic.question] if self.topic and (self.location or leans(self.question)) else []
+        name = self.subject.name if self.subject else ""
         if self.location:
             spot = where.spot(self.location)
             context.append(spot.text[:MAX_QUOTE_CHARS])
@@ -65,24 +79,41 @@ class Reading:
     nearest: list[Hit]
 
 
+def searcher_for(index: LiveIndex, chosen: Settings, text: str, query: Query, cancel: threading.Event) -> Searcher:
+    vector = index.embed_question(query.text if chosen.ranker == "paper" else query.gist, cancel)
+    for_code = asks_for_code(text, intent := intent_of(text))
+    return Searcher(query, vector, intent, chosen, is_on_topic=for_code, asks_for_code=for_code)
+
+
 def choose(request: Request, where: places.Places, searcher: Searcher, budget: int) -> Reading:
     muted = [spot for place in request.mute for spot in where.spots(place)]
     here = [where.spot(request.location)] if request.location else []
     limit = max(searcher.settings.min_chunks, NEAREST, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
-    anchors = [row for spot in here for row in spot.own_rows]
+    meant = where.spots(Place(subject.path, subject.line)) if (subject := request.subject) else []
+    anchors = [row for spot in (*here, *meant) for row in spot.own_rows]
     ranking, found = searcher.search(where.snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
     ranking = places.without(ranking, muted)
     asked = places.pinned(here, ranking, "the code in question")
     asked += places.pinned([where.spot(place) for place in request.pin], ranking, "pinned")
     asked, hits = places.without(asked, muted), [each.hit for each in ranking]
     wanted = ranking[: selection.wanted_count(hits, searcher.intent, searcher.settings)]
+    items = packing.items(where.snapshot, [*asked, *wanted], muted)
     return Reading(
-        packing.items(where.snapshot, [*asked, *wanted], muted),
+        items,
         len(packing.items(where.snapshot, asked)),
-        request.question + "".join(map(_about, here)),
+        put(request, searcher, items, here, budget),
         found or not request.stands_alone,
         hits[:NEAREST],
     )
+
+
+def put(request: Request, searcher: Searcher, items: Sequence[Item], here: Sequence[Spot], budget: int) -> str:
+    """The question as the model reads it. The instruction names only definitions that are sure to fit the budget."""
+    sizes = accumulate(sum(len(hit.text) for hit in (item.hit, *item.heads)) / CHARS_PER_TOKEN for item in items)
+    sure = [item.hit for item, size in zip(items, sizes, strict=True) if size <= budget]
+    told = instructions.instruction(request.question, searcher, [] if here or request.subject else sure)
+    meant = f" (about {markup.code(request.subject.name)})" if request.subject else ""
+    return f"{request.question}{meant}{''.join(map(_about, here))}\n\n{told}"
 
 
 def _about(spot: Spot) -> str:
@@ -96,7 +127,7 @@ def refusal(request: Request, reading: Reading, snapshot: Snapshot, complete: bo
     rows = "".join(f"\n- {markup.source(hit)}" for hit in reading.nearest)
     markdown = f"{text}\n\nThe nearest places:\n{rows}" if rows else text
     answer = Answer(request.id, request.question, False, complete, text, markdown, model)
-    return replace(answer, stats=_stats(snapshot), nearest=reading.nearest)
+    return replace(answer, stats=stats_of(snapshot), nearest=reading.nearest)
 
 
 def fit(
@@ -112,42 +143,5 @@ def fit(
     return prompt.fit(session, reading.question, reading.items, request.history, budget, max_new_tokens)
 
 
-def write(
-    session: Session,
-    request: Request,
-    fitted: prompt.Fitted,
-    snapshot: Snapshot,
-    chosen: Settings,
-    on_text: Callable[[str], object],
-) -> Answer:
-    """An answer that is `found` and `complete`, until the caller says otherwise."""
-    pieces: list[str] = []
-
-    def keep(piece: str) -> None:
-        pieces.append(piece)
-        on_text(piece)
-
-    sampling = Sampling(
-        focus=chosen.focus, temperature=chosen.temperature, seed=chosen.seed, max_new_tokens=fitted.max_new_tokens
-    )
-    generated = session.generate(fitted.messages, sampling, keep)
-    text = "".join(pieces)
-    cited, unverified = citations.cite(text, fitted.chunks), names.unverified(snapshot, text)
-    markdown = render.render(text, fitted.chunks, cited, unverified)
-    if generated["truncated"]:
-        markdown += f"\n\n*Cut off after {generated['new_tokens']} tokens; raise `max_new_tokens` for more.*"
-    stats = replace(
-        _stats(snapshot),
-        prompt_tokens=generated["prompt_tokens"],
-        new_tokens=generated["new_tokens"],
-        first_token_seconds=round(generated["first_token_seconds"], 3),
-        tokens_per_second=round(generated["tokens_per_second"], 2),
-        focus=chosen.focus if session.has_focus else 0.0,
-        cached_tokens=generated["cached_tokens"],
-    )
-    checks = (list(cited.values()), unverified, generated["truncated"], stats)
-    return Answer(request.id, request.question, True, True, text, markdown, session.name, fitted.chunks, *checks)
-
-
-def _stats(snapshot: Snapshot) -> Stats:
+def stats_of(snapshot: Snapshot) -> Stats:
     return Stats(workspace_tokens=round(float(snapshot.chars[snapshot.live].sum(dtype=float)) / CHARS_PER_TOKEN))

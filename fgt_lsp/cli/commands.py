@@ -2,21 +2,22 @@
 
 import argparse
 import json
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from fgt_lsp.answering.request import EMPTY
+from fgt_lsp.cli.conversation import Asked, Conversation, interruptible
 from fgt_lsp.cli.output import Output
+from fgt_lsp.cli.places import place_of
 from fgt_lsp.cli.reporter import Reporter
 from fgt_lsp.engine import Engine
 from fgt_lsp.errors import BadQuestion, FgtError, UsageError
-from fgt_lsp.results import Answer, Place, Search
+from fgt_lsp.results import Answer, Search
 from fgt_lsp.runtime import Configuration
-from fgt_lsp.text import decode, one_line
+from fgt_lsp.text import decode, one_line, printable
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
 NOTHING = "Nothing in this workspace seems to be about that; try other words."
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
 
         return doctor.run(configuration, arguments.json)
     configuration.checked()
-    with Reporter(needs_vectors=arguments.command == "index") as reporter:
+    with Reporter(needs_vectors=arguments.command in ("index", "eval")) as reporter:
         for warning in configuration.warnings:
             reporter.notice(warning)
         if arguments.command == "mcp":
@@ -36,12 +37,16 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
 
             server.serve(configuration, reporter)
             return 0
+        if arguments.command == "eval":
+            from fgt_lsp.cli import evaluate
+
+            return evaluate.run(arguments, configuration, reporter)
         if arguments.command == "index" and arguments.list:
             from fgt_lsp.cli import listing
 
             return listing.run(configuration, arguments.json, reporter)
         command = _Command(arguments, configuration, reporter)
-        with Engine._using(configuration, reporter, watch=command.reads_lines) as engine:
+        with Engine._using(configuration, reporter, watch=command.reads_lines or command.converses) as engine:
             handler: Callable[[Engine], int] = getattr(command, arguments.command)
             return handler(engine)
 
@@ -58,24 +63,43 @@ class _Command:
         self._output = Output(self._roots)
         self._question = " ".join(getattr(arguments, "question", ()))
         self.reads_lines = self._question == "-"
+        self.converses = arguments.command == "ask" and not arguments.question
+        if self.converses and not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise UsageError("Give a question, or - to read questions from standard input; see `fgt ask --help`.")
 
     def ask(self, engine: Engine) -> int:
-        force = self._arguments.force
+        arguments = self._arguments
+        pin, mute = ([place_of(text, self._roots) for text in given] for given in (arguments.pin, arguments.mute))
+        first = Asked(self._question, force=arguments.force, pin=tuple(pin), mute=tuple(mute))
         if self.reads_lines:
-            return self._each_line(engine, lambda question: engine.ask(question, force=force))
-        if self._arguments.json:
-            return self._finish(engine, engine.ask(self._question, force=force))
+            return self._each_line(engine, lambda question: self._answer(engine, replace(first, question=question)))
+        if self.converses:
+
+            def respond(asked: Asked) -> Answer:
+                self._reporter.show()
+                self._finish(engine, answer := self._answer(engine, asked))
+                return answer
+
+            return Conversation(engine, self._roots, first, respond).run()
+        return self._finish(engine, self._answer(engine, first))
+
+    def _answer(self, engine: Engine, asked: Asked) -> Answer:
+        streams, answer = not (self._arguments.json or self.reads_lines), None
 
         def on_text(text: str) -> None:
-            self._reporter.hide()
-            self._output.stream(text)
+            if streams:
+                self._reporter.hide()
+                self._output.stream(text)
 
         try:
-            answer = engine.ask(self._question, force=force, on_chunks=self._reporter.reading, on_text=on_text)
+            with interruptible() if self.converses else nullcontext() as cancel:
+                answer = engine.ask(**vars(asked), on_chunks=self._reporter.reading, on_text=on_text, cancel=cancel)
         finally:
             self._reporter.hide()
-            self._output.end_stream()
-        return self._finish(engine, answer)
+            self._output.end_stream(is_whole=answer is not None)
+        if self._arguments.prompt and answer.stats.prompt_tokens:
+            print(printable(engine.prompt(answer.id)), end="\n\n", file=sys.stderr)
+        return answer
 
     def search(self, engine: Engine) -> int:
         if self.reads_lines:
@@ -83,11 +107,8 @@ class _Command:
         return self._finish(engine, engine.search(self._question, self._arguments.limit))
 
     def related(self, engine: Engine) -> int:
-        if not (match := re.fullmatch(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?", self._arguments.place, re.DOTALL)):
+        if (place := place_of(self._arguments.place, self._roots)).start is None:
             raise UsageError("Give the place as PATH:LINE, such as src/app.py:12.")
-        here = Path(os.path.abspath(match[1]))  # as the shell completes it; else relative to a root
-        is_ours = here.is_file() and any(here.resolve().is_relative_to(root.resolve()) for root in self._roots)
-        place = Place(str(here) if is_ours else match[1], int(match[2]), int(match[3] or match[2]))
         return self._finish(engine, engine.related(place, self._arguments.limit))
 
     def index(self, engine: Engine) -> int:
@@ -112,14 +133,18 @@ class _Command:
             words = [one_line(result.text)] if isinstance(result, Answer) else []
             print("\t".join([*words, *map(self._output.place, hits)]), flush=True)
         elif isinstance(result, Answer):
-            self._output.sources(result)
+            self._output.answer(result)
         else:
             self._output.hits(result.hits)
         if self._arguments.json or isinstance(result, Search):  # else the answer itself has said so
             if not engine.status().chunks:
                 self._reporter.notice(EMPTY)
             elif not result.found:
-                self._reporter.notice(NOTHING if self._question else "No other code seems to be related to that line.")
+                self._reporter.notice(
+                    NOTHING
+                    if self._arguments.command != "related"
+                    else "No other code seems to be related to that line."
+                )
         if not result.complete:
             self._reporter.notice(INCOMPLETE)
         return 0

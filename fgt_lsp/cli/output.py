@@ -1,30 +1,32 @@
 """Results on standard output: highlighted on a terminal, and plain in a pipe."""
 
 import os
-import re
 import sys
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fgt_lsp.results import Answer, Hit, Status
-from fgt_lsp.text import one_line, printable, well_formed
+from fgt_lsp.results import Answer, Citation, Hit, Status
+from fgt_lsp.text import one_line, printable, shortened, well_formed
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.live import Live
 
 PREVIEW_LINES = 12
 _THEME = "ansi_dark"  # the terminal's own palette, so it suits light ones too
-_FENCE = re.compile(r"\s*`{3,}\s*([\w+#-]*)\s*")
+_REDRAW_SECONDS = 0.08
 
 
 class Output:
     def __init__(self, roots: Sequence[Path]) -> None:
         self._roots = roots
         self._is_terminal = sys.stdout.isatty()
-        self._line = ""  # of the answer, so far
-        self._language: str | None = None  # of the code block that the answer is in
+        self._text, self._drawn = "", 0.0  # the answer so far, and when it was last shown
+        self._live: Live | None = None
 
     @cached_property
     def _console(self) -> "Console":
@@ -39,41 +41,78 @@ class Output:
         return one_line(f"{well_formed(root)}{hit.path}:{hit.start}")
 
     def stream(self, text: str) -> None:
-        """Prose shows as it comes. On a terminal, a line of code waits for its end, to be highlighted."""
-        for piece in re.findall(r"[^\n]*\n|[^\n]+", printable(text)):
-            self._line += piece
-            if self._language is None:
-                print(piece, end="", flush=True)
-            if piece.endswith("\n"):
-                self._end_line()
+        """A terminal shows the unchecked text only until `answer` replaces it."""
+        self._text += printable(text)
+        if not self._is_terminal:
+            print(printable(text), end="", flush=True)
+        elif time.monotonic() > self._drawn + _REDRAW_SECONDS:
+            from rich.live import Live
+            from rich.text import Text
 
-    def end_stream(self) -> None:
-        if self._line:
-            self.stream("\n")
+            console, self._drawn = self._console, time.monotonic()
+            if not self._live:
+                self._live = Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
+                self._live.start()
+            # What has scrolled off the screen could not be erased.
+            rows = Text(self._text).wrap(console, console.width)[-max(1, console.height - 2) :]
+            self._live.update(Text("\n").join(rows), refresh=True)
 
-    def _end_line(self) -> None:
-        line, self._line = self._line.removesuffix("\n"), ""
-        fence = _FENCE.fullmatch(line) if self._is_terminal else None
-        if self._language is None:
-            self._language = fence[1] if fence else None
-        elif fence:
-            self._language = None
-            print(line, flush=True)
+    def end_stream(self, *, is_whole: bool) -> None:
+        """The text of an answer that broke off stays."""
+        text, self._text = self._text, ""
+        if self._live:
+            self._live.stop()
+            self._live = None
+        if text and self._is_terminal and not is_whole:
+            print(text, flush=True)
+        elif text and not (self._is_terminal or text.endswith("\n")):
+            print(flush=True)
+
+    def answer(self, answer: Answer) -> None:
+        if not answer.chunks and answer.nearest:
+            if self._is_terminal:
+                self._print((answer.text, ""))
+            self._list("The nearest places:", answer.nearest, numbered=False)
+            return
+        if self._is_terminal:
+            self._markdown(answer.markdown)
         else:
-            from rich.syntax import Syntax
+            self._checks(answer)
+        if answer.chunks:
+            self._list("Sources:", answer.chunks, numbered=self._is_terminal, citations=answer.citations)
 
-            self._console.print(Syntax("", self._language, theme=_THEME).highlight(line).split()[0])
+    def _markdown(self, markdown: str) -> None:
+        from markdown_it import MarkdownIt
+        from rich.markdown import Markdown
 
-    def sources(self, answer: Answer) -> None:
+        parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+        parser.validateLink = lambda url: url.startswith("file:")  # type: ignore[method-assign]  # rich's refuses those
+        shown = Markdown("", code_theme=_THEME)
+        shown.parsed = parser.parse(printable(markdown))
+        self._console.print(shown, soft_wrap=False)
+
+    def _checks(self, answer: Answer) -> None:
+        """What the Markdown has in its text, for a pipe, which got the model's own words."""
         if answer.truncated:
-            self._print(("\n(Cut off by `max_new_tokens`.)", "yellow"))
+            self._print(("\n(Cut off by `max_new_tokens`.)", ""))
         if answer.unverified:
-            self._print((f"\nNot in this workspace: {', '.join(answer.unverified)}", "yellow"))
-        if answer.chunks or answer.nearest:
-            self._print(("\nSources:" if answer.chunks else "\nThe nearest places:", "bold"))
-        for hit in answer.chunks or answer.nearest:
+            self._print((f"\nNot in this workspace: {', '.join(answer.unverified)}", ""))
+        if answer.citations:
+            self._print(("\nCitations:", ""))
+        for each in answer.citations:
+            place = self.place(replace(answer.chunks[each.chunk], start=each.start))
+            self._print((f"  [{each.chunk + 1}] {place}-{each.end}  {shortened(each.sentence, 60)}", ""))
+
+    def _list(self, title: str, hits: Sequence[Hit], *, numbered: bool, citations: Sequence[Citation] = ()) -> None:
+        self._print((f"\n{title}", "bold"))
+        for number, hit in enumerate(hits):
+            lines = dict.fromkeys(f"{each.start}-{each.end}" for each in citations if each.chunk == number)
             self._print(
-                (f"  {self.place(hit)}", "cyan"), (f"-{hit.end}", "dim"), (f"  {one_line(hit.name)}".rstrip(), "")
+                (f"  [{number + 1}] " if numbered else "  ", ""),
+                (self.place(hit), "cyan"),
+                (f"-{hit.end}", "dim"),
+                (f"  {one_line(hit.name)}".rstrip(), ""),
+                (f"  cited: {', '.join(lines)}" if numbered and lines else "", "green"),
             )
 
     def hits(self, hits: Sequence[Hit]) -> None:

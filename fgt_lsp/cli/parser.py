@@ -56,7 +56,11 @@ def build() -> argparse.ArgumentParser:
 
     one_per_line = "; - reads one per line from standard input, and prints one result per line"
     ask = command("ask", "answer a question with a local model, and list the sources")
-    ask.add_argument("question", nargs="+", metavar="QUESTION", help="in plain words" + one_per_line)
+    in_words = f"in plain words{one_per_line}; without one, a terminal starts a conversation"
+    ask.add_argument("question", nargs="*", metavar="QUESTION", help=in_words)
+    for flag, effect in (("--pin", "read this first"), ("--mute", "never read this")):
+        ask.add_argument(flag, action="append", default=[], metavar="PATH[:FIRST-LAST]", help=f"{effect}; repeatable")
+    ask.add_argument("--prompt", action="store_true", help="also print all that the model read, to standard error")
     ask.add_argument("--force", action="store_true", help="answer even if the workspace seems to hold nothing on it")
     search = command("search", "show the chunks of code that bear on a query")
     search.add_argument("question", nargs="+", metavar="QUERY", help="words, names or a question" + one_per_line)
@@ -66,6 +70,16 @@ def build() -> argparse.ArgumentParser:
         each.add_argument("--limit", type=int, default=10, metavar="N", help="how many chunks (default: 10)")
     index = command("index", "bring the index fully up to date, embeddings too")
     index.add_argument("--list", action="store_true", help="only show which files would be read or skipped, and why")
+    trial = command("eval", "measure selection, focus and answers on questions whose answers are known")
+    names = "answers, thresholds, repeats, focus, context, levels, signals or absent (default: all)"
+    trial.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help=names)
+    source = trial.add_mutually_exclusive_group()
+    source.add_argument("--questions", metavar="FILE", help="JSON Lines (default: questions about fgt's own code)")
+    source.add_argument("--from-git", action="store_true", help="make questions from the latest commits")
+    trial.add_argument("--limit", type=int, metavar="N", help="use only so many questions")
+    trial.add_argument("--quick", action="store_true", help="a first look, in minutes: a tiny model and few questions")
+    kept = "for the report; a run that was stopped resumes from it (default: fgt-eval)"
+    trial.add_argument("--out", default="fgt-eval", metavar="DIR", help=kept)
     command("doctor", "check the device, models, cache and watch limits")
     command("mcp", "serve search, related and ask to a coding agent, over MCP on standard input and output")
     return parser

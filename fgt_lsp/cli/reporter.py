@@ -39,6 +39,14 @@ class Reporter(Listener):
             if self._bars and self._bars.live.is_started:
                 self._bars.stop()
 
+    def show(self) -> None:
+        """A new request begins, which may need the same notices again."""
+        with self._lock:
+            self._hidden = False
+            self._said.clear()
+            while self._bars and self._tasks:
+                self._bars.remove_task(self._tasks.popitem()[1])
+
     def notice(self, message: str) -> None:
         with self._lock:
             if message not in self._said:

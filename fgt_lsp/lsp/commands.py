@@ -20,7 +20,7 @@ from fgt_lsp.lsp.lenses import SHOW, Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
 from fgt_lsp.results import Answer, Hit
-from fgt_lsp.text import shortened
+from fgt_lsp.text import fenced, shortened
 from fgt_lsp.threads import in_thread
 
 ANSWER_DELTA = "fgt/answerDelta"
@@ -36,6 +36,7 @@ FIELDS = {
     "fgt.clear": ("id",),
     "fgt.stop": ("id",),
     SHOW: ("id",),
+    "fgt.prompt": ("id", "show"),
 }
 
 Json = dict[str, Any]
@@ -143,7 +144,7 @@ class Commands:
         return self._engine.status().to_json()
 
     async def _load(self, arguments: Arguments) -> None:
-        self._engine.prepare_model()
+        self._engine._prepare_model()
 
     async def _unload(self, arguments: Arguments) -> Json:
         return (await in_thread(lambda _: self._engine.unload())).to_json()
@@ -159,6 +160,14 @@ class Commands:
 
     async def _show(self, arguments: Arguments) -> None:
         await self._open(arguments.get("id", str) or (self.lenses.id if self.lenses else ""))
+
+    async def _prompt(self, arguments: Arguments) -> Json:
+        id = arguments.get("id", str) or (self.lenses.id if self.lenses else "")
+        text = self._engine.prompt(id)
+        if arguments.get("show", bool):
+            self.pages.keep(f"prompt:{id}", "what the model read", fenced(text, "text") + "\n")
+            await self._open(f"prompt:{id}")
+        return {"id": id, "text": text}
 
     async def _open(self, id: str) -> None:
         # Not awaited: an editor that is blocked on this command could not answer.

@@ -30,9 +30,6 @@ class EditorEngine(Engine):
     def pause(self, paused: bool) -> None:
         self._runtime.parts.index.pause(paused)
 
-    def prepare_model(self) -> None:
-        self._runtime.parts.model.prepare()
-
     def new_id(self) -> str:
         return self._new_id()
 

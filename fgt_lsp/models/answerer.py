@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from fgt_lsp.models.protocol import Generated, Message, Sampling
+from fgt_lsp.models.protocol import Followed, Generated, Message, Sampling
 from fgt_lsp.results import ModelStatus
 
 
@@ -27,6 +27,9 @@ class Session(Protocol):
         """The tokens in a whole prompt, the chat template's included."""
 
     def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated: ...
+
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, glances: bool) -> Followed | None:
+        """Read `answer` as if it had been written, as far as `max_new_tokens`. None if the model cannot tell."""
 
 
 class Answerer(Protocol):

@@ -13,7 +13,7 @@ from fgt_lsp.errors import Cancelled, FgtError
 from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, working
 from fgt_lsp.models import hub
 from fgt_lsp.models.process import Process
-from fgt_lsp.models.protocol import ROUNDING_VERSION, Generated, Hardware, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.protocol import ROUNDING_VERSION, Followed, Generated, Hardware, Loaded, Message, Pooling, Sampling
 from fgt_lsp.results import ModelState, ModelStatus
 
 log = logging.getLogger(__name__)
@@ -83,6 +83,10 @@ class Session:
     def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated:
         arguments = {"messages": messages, "sampling": sampling}
         return cast(Generated, self.process.call("generate", arguments, self.cancel, on_text))
+
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, glances: bool) -> Followed:
+        arguments = {"messages": messages, "sampling": sampling, "answer": answer, "glances": glances}
+        return cast(Followed, self.process.call("follow", arguments, self.cancel))
 
     def probe(self, text: str, pooling: Pooling) -> list[float]:
         return cast(list[float], self.process.call("probe", {"text": text, "pooling": pooling}, self.cancel))

@@ -9,16 +9,21 @@ from typing import Literal, NotRequired, TypedDict
 ROUNDING_VERSION = 1  # raise it when the same weights would be rounded otherwise
 
 Pooling = Literal["mean", "last"]
+Glance = tuple[
+    int, int, int, float
+]  # an offset in the answer, an excerpt, a line of it from 0, and the attention there
 
 
 class Part(TypedDict):
     """A piece of a message. One with `relevance` is a question, and has a number from 0 to 1 for each earlier excerpt.
 
-    The question and its answer attend to the excerpts with a tilt by those numbers.
+    The question and its answer attend to the excerpts with a tilt by those numbers. An excerpt's `marked` lines,
+    from 0, say what it is.
     """
 
     text: str
     excerpt: NotRequired[bool]
+    marked: NotRequired[list[int]]
     relevance: NotRequired[list[float]]
 
 
@@ -27,8 +32,24 @@ class Message(TypedDict):
     parts: list[Part]
 
 
+def text_of(message: Message) -> str:
+    return "".join(part["text"] for part in message["parts"])
+
+
+class Steering(TypedDict):
+    """The `names` and `paths` that an answer should keep to, if any, and whether it may have code `blocks`."""
+
+    names: list[str]
+    paths: list[str]
+    blocks: bool
+
+
 class Sampling(TypedDict):
+    """With `steering` it is an answer for a reader, and so also ends where it starts to loop."""
+
     focus: float
+    focus_mode: NotRequired[str]  # the paper's, unless it is "default"
+    steering: NotRequired[Steering]
     temperature: float
     seed: int | None
     max_new_tokens: int
@@ -61,3 +82,11 @@ class Generated(TypedDict):
     first_token_seconds: float
     tokens_per_second: float
     truncated: bool
+    looped: bool  # and was ended for that
+
+
+class Followed(TypedDict):
+    """How the model takes a given answer. `loss` is in nats a token."""
+
+    loss: float
+    glances: list[Glance]

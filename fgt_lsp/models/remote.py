@@ -3,8 +3,8 @@
 import hashlib
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,8 @@ from fgt_lsp.errors import TooLong, Unavailable
 from fgt_lsp.events import Listener
 from fgt_lsp.models.encoder import Vector, unit
 from fgt_lsp.models.endpoint import Endpoint
-from fgt_lsp.models.protocol import Generated, Message, Sampling
+from fgt_lsp.models.protocol import Generated, Message, Sampling, text_of
+from fgt_lsp.models.repeats import Repeats
 from fgt_lsp.results import ModelStatus
 
 if TYPE_CHECKING:
@@ -48,12 +49,12 @@ class RemoteSession:
         return [-(-len(text.encode()) // BYTES_PER_TOKEN) for text in texts]
 
     def measure(self, messages: list[Message]) -> int:
-        return sum(self.count(list(map(_text, messages)))) + TOKENS_PER_MESSAGE * (len(messages) + 1)
+        return sum(self.count(list(map(text_of, messages)))) + TOKENS_PER_MESSAGE * (len(messages) + 1)
 
     def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated:
         request: dict[str, Any] = {
             "model": self.name,
-            "messages": [{"role": message["role"], "content": _text(message)} for message in messages],
+            "messages": [{"role": message["role"], "content": text_of(message)} for message in messages],
             "max_tokens": sampling["max_new_tokens"],
             "temperature": sampling["temperature"],
             "stream_options": {"include_usage": True},
@@ -67,14 +68,22 @@ class RemoteSession:
                     yield str(text or ""), choice and choice.finish_reason, event.usage
 
         started = first = last = time.perf_counter()
-        pieces, ending, usage = 0, None, None
-        for text, reason, used in self.endpoint.stream(events, self.seconds, self.cancel):
-            ending, usage = reason or ending, used or usage
-            if text:
-                pieces, last = pieces + 1, time.perf_counter()
-                first = last if pieces == 1 else first
-                on_text(text.encode(errors="replace").decode())  # JSON can hold half a surrogate pair
-        if not ending:
+        pieces, usage = 0, None
+        ending: str | None = None
+
+        def texts() -> Generator[str, None, None]:
+            nonlocal first, last, pieces, ending, usage
+            for text, reason, used in self.endpoint.stream(events, self.seconds, self.cancel):
+                ending, usage = reason or ending, used or usage
+                if text:
+                    pieces, last = pieces + 1, time.perf_counter()
+                    first = last if pieces == 1 else first
+                    yield text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+
+        with closing(texts()) as coming:
+            for text in (repeats := Repeats()).without(coming):
+                on_text(text)
+        if not (ending or repeats.looped):
             raise self.endpoint.cut()
         count = getattr(usage, "completion_tokens", None) or pieces
         return Generated(
@@ -84,11 +93,11 @@ class RemoteSession:
             first_token_seconds=first - started,
             tokens_per_second=(count - 1) / (last - first) if last > first else 0.0,
             truncated=ending == "length",
+            looped=repeats.looped,
         )
 
-
-def _text(message: Message) -> str:
-    return "".join(part["text"] for part in message["parts"])
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, glances: bool) -> None:
+        """The chat interface shows neither attention nor the loss on a given text."""
 
 
 class RemoteModel:

@@ -30,6 +30,7 @@ class Searcher:
     intent: str
     settings: Settings
     is_on_topic: bool = False
+    asks_for_code: bool = False
 
     def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
         """`anchors` are the rows that the question is about."""

@@ -309,3 +309,19 @@ def test_the_split_survives_a_session_file_a_reload_and_being_alone(neovim):
     editor.type("q")
     editor.wait("No Name")
     assert editor.lua("vim.v.errmsg") == ""
+
+
+def test_pin_mute_and_what_the_model_read(neovim):
+    editor = neovim(file="bakery/till.py")
+    editor.wait("FGT ready")
+    editor.enter(":1,2Fgt pin")
+    editor.enter(f":Fgt ask {QUESTION}")
+    editor.wait(r"1\. bakery/till.py:1  pinned(.|\n)*2\. bakery/oven.py:1(.|\n)*Cut off")
+    editor.enter(":Fgt unpin")
+    editor.press("C-w", "l")
+    editor.type("4Gx")
+    eventually(lambda: "bakery/till.py:1  pinned" not in editor.answer() and "Cut off" in editor.answer())
+    editor.type("p")
+    screen = editor.wait(r"\[system\]")
+    assert "bakery/bread.py, lines" in screen and "bakery/oven.py, lines" not in screen
+    assert editor.lua("notices") == ["FGT: 1 pinned, until :Fgt unpin.", "FGT: Nothing is pinned."]

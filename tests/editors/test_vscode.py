@@ -117,6 +117,16 @@ def test_the_whole_scenario(code, project):
     expect(editor.tab).to_have_text("bread.py")
     expect(editor.selection).to_contain_text("Ln 6,")
 
+    editor.run("FGT: Pin this file or selection")
+    ask(editor, QUESTION)
+    expect(editor.turn.locator(".sources li").first).to_contain_text("bakery/bread.py:1-7 pinned")
+    expect(editor.turn.locator(".note")).to_contain_text(MODEL)
+    editor.page.locator(".statusbar-item", has_text="1 pinned").click()
+    editor.turn.locator(".sources li", has_text="bakery/oven.py").locator(".mute").press("Enter")
+    expect(editor.turn.locator(".sources")).not_to_contain_text(re.compile("bakery/oven.py|pinned"))
+    editor.turn.get_by_role("button", name="What it read").click()
+    expect(editor.page.locator(".view-line", has_text="[system]")).to_be_visible()
+
     editor.run("FGT: Show relevant chunks")
     editor.answer_box("Show relevant chunks", "quokka")
     expect(editor.choices.first).to_contain_text("bakery/oven.py:1")

@@ -3,6 +3,7 @@ import torch
 from benchmarks import random_model
 from fgt_lsp.models.worker import loading
 from fgt_lsp.models.worker.chat import Prompt, Question
+from fgt_lsp.models.worker.focus import Focus
 
 CHOSEN, WEAK, QUESTION = range(5, 25), range(25, 45), 50
 CLOSE = {"atol": 2e-3, "rtol": 2e-3}
@@ -22,7 +23,7 @@ def generate(generator, prompt, focus=0.15, count=8, temperature=0.0, seed=None,
 
 
 def last_logits(generator, prompt, focus):
-    return generator.prefill(prompt, focus, 1)[0][0]
+    return generator.prefill(prompt, Focus(focus), 1)[0][0]
 
 
 def tilted_logits(stock, ids, focus, layers):

@@ -11,6 +11,7 @@ from benchmarks import random_model
 from fgt_lsp.errors import Cancelled, UsageError
 from fgt_lsp.models.worker import fused, loading
 from fgt_lsp.models.worker.attention import Attention, Cache
+from fgt_lsp.models.worker.focus import Focus
 from fgt_lsp.models.worker.generation import Generator, Pace
 from tests.worker.support import CHOSEN, CLOSE, generate, last_logits, loaded, prompt_of, tilted_logits
 
@@ -43,7 +44,7 @@ def test_beta_zero_equals_stock_transformers(pair):
 @pytest.mark.parametrize("focus", [0.15, 3.0])
 def test_cached_equals_uncached(pair, focus):
     ids = list(pair.prompt.ids)
-    logits, bias = pair.ours.prefill(pair.prompt, focus, 6)
+    logits, bias = pair.ours.prefill(pair.prompt, Focus(focus), 6)
     assert not torch.allclose(logits[0], stock_logits(pair.stock, ids, 0), **CLOSE)
     for _ in range(6):
         expected = stock_logits(pair.stock, ids, focus)
@@ -103,7 +104,7 @@ def test_cancellation_takes_effect_inside_a_step_and_spoils_nothing(pair):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        generator.prefill(pair.prompt, 0.15, 8, check)
+        generator.prefill(pair.prompt, Focus(0.15), 8, check)
     assert generate(generator, pair.prompt) == generate(pair.ours, pair.prompt)
 
 
@@ -176,7 +177,7 @@ def test_past_its_native_window_a_large_qwen_gets_its_documented_scaling(tmp_pat
     model = loaded(stock, tmp_path, device)
     assert model.window == 131_072
     for room, expected in ((8, stock), (33_000, scaled.to(device)), (8, stock)):
-        got = model.generator.prefill(prompt_of(ids), 0.15, room)[0][0]
+        got = model.generator.prefill(prompt_of(ids), Focus(0.15), room)[0][0]
         torch.testing.assert_close(got, stock_logits(expected, ids, 0.15), **CLOSE)
 
 
@@ -188,7 +189,7 @@ def test_neither_threads_nor_packing_change_the_result(model_folder):
         for threads in (1, 2):
             torch.set_num_threads(threads)
             model.generator.forget()
-            _, bias = model.generator.prefill(prompt_of(range(400)), 1.0, 4)
+            _, bias = model.generator.prefill(prompt_of(range(400)), Focus(1.0), 4)
             steps = [model.generator.decoder.logits(ids, model.generator._cache, bias) for ids in ([7], [8, 9, 10])]
             logits.append(torch.cat(steps))
             model.shelf.claim_copy = lambda: True

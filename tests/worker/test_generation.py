@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from benchmarks import random_model
-from fgt_lsp.models.worker import graphs
+from fgt_lsp.models.worker import generation, graphs
 from fgt_lsp.models.worker.chat import Prompt, Question
+from fgt_lsp.models.worker.focus import Focus
 from fgt_lsp.models.worker.generation import Generator, Pace
 from fgt_lsp.models.worker.guessing import Guesser
 from tests.worker.support import CLOSE, generate, last_logits, loaded, prompt_of
@@ -68,7 +69,9 @@ def test_a_follow_up_reads_only_what_is_new(fresh, room):
     ids = [*PROMPT.ids, *generate(used, PROMPT, 2.0, 30), 1, 2]
     excerpt, question = range(len(ids), len(ids) + 5), Question(len(ids) + 5, (0.0, 0.5, 1.0))
     later = Prompt([*ids, *range(9)], (*PROMPT.excerpts, excerpt), (*PROMPT.questions, question))
-    torch.testing.assert_close(used.prefill(later, 2.0, room)[0], fresh().prefill(later, 2.0, room)[0], **CLOSE)
+    torch.testing.assert_close(
+        used.prefill(later, Focus(2.0), room)[0], fresh().prefill(later, Focus(2.0), room)[0], **CLOSE
+    )
     assert used.read_tokens == 1 + 2 + 9  # the answer's last token was never read
 
 
@@ -105,3 +108,27 @@ def test_no_mask_is_tokens_by_tokens(decoder, monkeypatch):
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
     generate(Generator(decoder, Pace(512)), prompt_of(each % 200 for each in range(3000)), count=1)
     assert max(rows) == 256
+
+
+def test_following_gives_the_loss_of_stepping_and_a_follow_up_reuses_it(fresh, decoder, monkeypatch):
+    monkeypatch.setattr(generation, "FOLLOWED_PIECE_TOKENS", 4)
+    ids, stepped, losses = list(range(70, 80)), fresh(), []
+    logits, bias = stepped.prefill(PROMPT, Focus(2.0), 10)
+    for token in ids:
+        losses.append(-float(logits[0].log_softmax(0)[token]))
+        logits = decoder.logits([token], stepped._cache, bias)
+    used, sampling = fresh(), {"focus": 2.0, "max_new_tokens": 10}
+    generate(used, PROMPT, 2.0, 10)
+    for generator in (fresh(), used):
+        assert generator.follow(PROMPT, sampling, ids, lambda: None, None) == pytest.approx(sum(losses) / 10, abs=1e-3)
+    questions = (*PROMPT.questions, Question(70, (1.0, 0.25)))
+    generate(used, Prompt([*PROMPT.ids, *ids, 1, 2], PROMPT.excerpts, questions), 2.0)
+    assert used.read_tokens == 2
+
+
+def test_the_default_focus_lifts_only_marked_lines_of_the_excerpts_before_the_question():
+    prompt = replace(PROMPT, marked=((0, range(5, 8)), (1, range(25, 27)), (2, range(55, 56))))
+    assert dict(Focus(0.3, is_paper=False).tilt(prompt, prompt.questions[0])) == pytest.approx(
+        {range(5, 8): 1, range(25, 27): 0.25}
+    )
+    assert Focus(0, is_paper=False).tilt(prompt, prompt.questions[0]) == ()

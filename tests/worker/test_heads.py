@@ -1,5 +1,7 @@
 """Finding the heads that know where the answer is."""
 
+from collections import Counter
+
 import pytest
 import torch
 
@@ -43,3 +45,19 @@ def test_calibrated_heads_find_code_that_the_calibration_never_showed(model_fold
         prompt = model.chat.encode([{"role": "user", "parts": [*parts, {"text": question, "relevance": []}]}])
         seen.append(read(model.generator.decoder, prompt)[chosen].sum(0))
     assert torch.stack(seen).argmax(dim=1).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.real_model
+def test_the_gaze_follows_an_answer_to_the_line_that_it_speaks_of(model_folder):
+    model = loading.load(model_folder, "cpu", "float32")
+    parts = [{"text": f"{code}\n\n", "excerpt": True, "marked": [1]} for code in CODE.values()]
+    prompt = model.chat.encode([{"role": "user", "parts": [*parts, {"text": "What is there?", "relevance": []}]}])
+    marked = ["".join(model.chat.spell(prompt.ids[at]) for at in own).strip() for _, own in prompt.marked]
+    assert marked == [code.split("\n")[1].strip() for code in CODE.values()]
+    gaze = heads.Gaze(heads.calibrate(model.generator.decoder, model.chat), prompt, model.chat)
+    answer = "It uses gzip.compress on path.read_bytes()"
+    model.generator.follow(prompt, {"focus": 0, "max_new_tokens": 30}, model.chat.plain(answer), lambda: None, gaze)
+    seen = Counter()
+    for _, excerpt, line, share in gaze.glances(model.chat.offsets(answer)):
+        seen[excerpt, line] += share
+    assert seen.most_common(1)[0][0] == (3, 1)

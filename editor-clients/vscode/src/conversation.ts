@@ -2,12 +2,14 @@
 
 import * as vscode from "vscode";
 import { messageOf, Reported } from "./notices";
-import type { Answer, Delta, Question } from "./protocol";
+import type { Answer, Delta, Named, Question } from "./protocol";
 import type { Server } from "./server";
 import type { Turn } from "./turn";
 
 export class Conversation {
   readonly turns: Turn[] = [];
+  /** Every question reads these first. */
+  pins: Named[] = [];
   private readonly changed = new vscode.EventEmitter<Turn>();
   private readonly failed = new vscode.EventEmitter<string>();
   readonly onChange = this.changed.event;
@@ -25,10 +27,12 @@ export class Conversation {
     return this.turns.find((turn) => turn.id === id);
   }
 
-  ask({ question, location, force }: Question, previous?: Turn): Turn {
+  /** What was muted stays so in the follow-ups. */
+  ask({ question, location, force, mute }: Question, previous?: Turn): Turn {
     this.stop();
     const id = `v${this.turns.length + 1}`;
-    const turn: Turn = { id, asked: { question, location, force }, previous, chunks: [], text: "" };
+    const asked = { question, location, force, mute: mute ?? previous?.asked.mute };
+    const turn: Turn = { id, asked, previous, chunks: [], text: "" };
     this.turns.push(turn);
     this.active = { turn, cancel: new vscode.CancellationTokenSource() };
     this.changed.fire(turn);
@@ -49,13 +53,19 @@ export class Conversation {
     this.changed.fire(turn);
   }
 
+  /** Opens the whole prompt of a turn as a document. */
+  async showPrompt(turn = this.turns.at(-1)): Promise<void> {
+    if (!turn?.answer) throw new Error("There is no finished answer; ask a question first.");
+    await this.server.execute("fgt.prompt", { id: turn.id, show: true });
+  }
+
   private async write(turn: Turn, token: vscode.CancellationToken): Promise<void> {
     try {
       await this.server.running();
       const generation = this.server.generation;
       let remembered = turn.previous;
       while (remembered && remembered.generation !== generation) remembered = remembered.previous;
-      const fields = { ...turn.asked, id: turn.id, followUp: remembered?.id };
+      const fields = { ...turn.asked, id: turn.id, pin: this.pins, followUp: remembered?.id };
       this.finish(turn, { answer: await this.server.execute<Answer>("fgt.ask", fields, token), generation });
     } catch (error) {
       const failure = messageOf(error);

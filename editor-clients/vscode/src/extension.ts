@@ -7,8 +7,8 @@ import { Conversation } from "./conversation";
 import { Installation } from "./installation";
 import { complain, messageOf, Reported } from "./notices";
 import { Panel } from "./panel";
-import { locationIn } from "./places";
-import type { Search } from "./protocol";
+import { locationIn, namedIn } from "./places";
+import type { Named, Search } from "./protocol";
 import { Server } from "./server";
 import * as settings from "./settings";
 import { describe, StatusBar } from "./statusBar";
@@ -37,6 +37,7 @@ class Extension {
   readonly server: Server;
   private readonly log = vscode.window.createOutputChannel("FGT", { log: true });
   private readonly statusBar = new StatusBar();
+  private readonly pinned = vscode.window.createStatusBarItem(`${PREFIX}pins`, vscode.StatusBarAlignment.Right);
   private readonly installation: Installation;
   private readonly conversation: Conversation;
   private readonly panel: Panel;
@@ -46,6 +47,9 @@ class Extension {
     ask: () => this.ask(),
     askSelection: () => this.askAboutSelection(),
     followUp: () => this.followUp(),
+    pin: () => this.pin(),
+    unpin: () => this.setPins([]),
+    prompt: () => this.conversation.showPrompt(),
     chunks: () => this.searchByWords(),
     related: () => this.search("Related code", { location: locationIn(activeEditor()) }),
     show: () => this.panel.show(),
@@ -80,8 +84,11 @@ class Extension {
     this.conversation = new Conversation(this.server);
     this.panel = new Panel(vscode.Uri.joinPath(context.extensionUri, "dist"), this.conversation);
     this.conversation.onChange(() => this.statusBar.update(this.statusBar.state, !!this.conversation.writing));
+    this.pinned.command = `${PREFIX}unpin`;
+    this.pinned.tooltip = "FGT reads these first. Click to unpin them.";
     context.subscriptions.push(
       this.log,
+      this.pinned,
       this.statusBar.item,
       settings.onChange((isProgram) => {
         void reporting(() => (isProgram ? this.server.stop().then(() => this.start()) : this.server.settingsChanged()));
@@ -124,6 +131,17 @@ class Extension {
     if (!previous) return this.ask();
     const question = await this.questionBox("Follow up", previous.asked.question);
     if (question?.trim()) this.panel.ask({ question }, previous);
+  }
+
+  private pin(): void {
+    this.setPins([...this.conversation.pins, namedIn(activeEditor())]);
+  }
+
+  private setPins(pins: Named[]): void {
+    this.conversation.pins = pins;
+    this.pinned.text = `$(pinned) ${pins.length} pinned`;
+    if (pins.length) this.pinned.show();
+    else this.pinned.hide();
   }
 
   /** The box stays until the list replaces it. In between, the focus would go back to the panel and close the list. */

@@ -1,8 +1,8 @@
-/** A turn as HTML. Text from files or the model stays text, and the only links lead to the turn's own chunks. */
+/** A turn as HTML. Text from files or the model stays text, and the only links lead to the turn's `targets`. */
 
 import MarkdownIt from "markdown-it";
 import type { Rendered } from "./messages";
-import type { Hit } from "./protocol";
+import type { Hit, Place } from "./protocol";
 import type { Turn } from "./turn";
 
 const markdown = new MarkdownIt({ html: false, linkify: false }).disable(["image", "autolink", "reference"]);
@@ -10,23 +10,31 @@ markdown.validateLink = () => true; // no target is ever written out; see `rende
 markdown.normalizeLink = (target) => target;
 const escape = markdown.utils.escapeHtml;
 
+type Target = Place & { path: string };
+
+/** The places that the server vouches for: the chunks, or else the nearest ones, and then those of names. */
+export function targets({ chunks, answer }: Turn): Target[] {
+  const named = answer?.links.map(({ path, uri, line }) => ({ path, uri, start: line, end: line }));
+  return [...chunks, ...(answer?.nearest ?? []), ...(named ?? [])];
+}
+
 function lines(start: number, end: number): string {
   return end > start ? `${start}-${end}` : `${start}`;
 }
 
-function linkAttributes(chunk: number, hit: Hit, start: number, end: number): [string, string][] {
+function linkAttributes(chunk: number, hit: Target, start: number, end: number): [string, string][] {
   const attributes = { href: "#source", title: `${hit.path}:${lines(start, end)}` };
   return Object.entries({ ...attributes, "data-chunk": `${chunk}`, "data-start": `${start}`, "data-end": `${end}` });
 }
 
-function ownLink(target: string, chunks: Hit[]): [string, string][] | undefined {
+function ownLink(target: string, chunks: Target[]): [string, string][] | undefined {
   const [, uri, first, last = first] = /^(.*)#L(\d+)(?:-L(\d+))?$/.exec(target) ?? [];
   const [start, end] = [Number(first), Number(last)];
   const chunk = chunks.findIndex((hit) => hit.uri === uri && hit.start <= start && end <= hit.end);
   return chunks[chunk] && linkAttributes(chunk, chunks[chunk], start, end);
 }
 
-function render(text: string, chunks: Hit[]): string {
+function render(text: string, chunks: Target[]): string {
   const blocks = markdown.parse(text, {});
   let tag = "span";
   for (const token of blocks.flatMap((block) => [block, ...(block.children ?? [])])) {
@@ -43,7 +51,9 @@ function render(text: string, chunks: Hit[]): string {
 function source(hit: Hit, chunk: number): string {
   const attributes = linkAttributes(chunk, hit, hit.start, hit.end).map(([name, text]) => `${name}="${escape(text)}"`);
   const link = `<a ${attributes.join(" ")}>${escape(hit.path)}:${lines(hit.start, hit.end)}</a>`;
-  return `<li>${link} <span class="aside" title="${escape(hit.why)}">${escape(hit.name || hit.why)}</span></li>`;
+  const name = `<span class="aside" title="${escape(hit.why)}">${escape(hit.name || hit.why)}</span>`;
+  const mute = `<button class="mute" data-action="mute" data-chunk="${chunk}" title="Ask again without it">mute</button>`;
+  return `<li>${link} ${name}${hit.why === "pinned" && hit.name ? ' <span class="aside">(pinned)</span>' : ""} ${mute}</li>`;
 }
 
 function head({ asked, chunks, previous }: Turn): string {
@@ -56,17 +66,18 @@ function note(text: string, action?: string, label?: string): string {
   return `<p class="note">${escape(text)}${button}</p>`;
 }
 
-function body({ answer, failure, text, chunks }: Turn, waitingFor: string): string {
+function body(turn: Turn, waitingFor: string): string {
+  const { answer, failure, text } = turn;
   if (!answer) {
     const state = failure ? note(failure, "retry", "Ask again") : text ? "" : note(waitingFor);
     return render(text, []) + state;
   }
   if (!answer.found && !answer.stats.newTokens) {
-    return render(answer.markdown, answer.nearest) + note("", "force", "Answer anyway");
+    return render(answer.markdown, targets(turn)) + note("", "force", "Answer anyway");
   }
   const speed = `${answer.model}, ${answer.stats.tokensPerSecond.toFixed(0)} tokens/s.`;
   const caveat = answer.complete ? "" : " The index was not complete, so better sources may exist.";
-  return render(answer.markdown, chunks) + note(speed + caveat);
+  return render(answer.markdown, targets(turn)) + note(speed + caveat, "prompt", "What it read");
 }
 
 /** `waitingFor` stands in for the answer until its first word. */

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
-import { page, renderTurn } from "./html";
+import { page, renderTurn, targets } from "./html";
 import type { FromWebview, ToWebview } from "./messages";
 import { complain, messageOf } from "./notices";
 import { reveal } from "./places";
@@ -77,8 +77,18 @@ export class Panel {
       case "force":
         if (turn) this.ask({ ...turn.asked, force: message.type === "force" || turn.asked.force }, turn.previous);
         break;
+      case "mute": {
+        const hit = turn?.chunks[message.chunk];
+        if (!turn || !hit) break;
+        const mute = [...(turn.asked.mute ?? []), { path: hit.uri, start: hit.start, end: hit.end }];
+        this.ask({ ...turn.asked, mute }, turn.previous);
+        break;
+      }
+      case "prompt":
+        this.conversation.showPrompt(turn).catch((error: unknown) => complain(messageOf(error)));
+        break;
       case "open": {
-        const hit = turn?.chunks[message.chunk] ?? turn?.answer?.nearest[message.chunk];
+        const hit = turn && targets(turn)[message.chunk];
         const place = hit && { uri: hit.uri, start: message.start, end: message.end };
         if (place) reveal(place, { viewColumn: this.codeColumn() }).catch((error: unknown) => complain(messageOf(error)));
       }

@@ -1,13 +1,21 @@
 /** Between the server's places and the editor's. */
 
 import * as vscode from "vscode";
-import type { Location, Place } from "./protocol";
+import type { Location, Named, Place } from "./protocol";
 
 const LINES_ABOVE = 3; // so that the lens is in view too
 
 export function locationIn({ document, selection }: vscode.TextEditor): Location {
   const position = ({ line, character }: vscode.Position): Location["range"]["start"] => ({ line, character });
   return { uri: document.uri.toString(), range: { start: position(selection.start), end: position(selection.end) } };
+}
+
+/** The selected lines, or else the whole file. */
+export function namedIn({ document, selection }: vscode.TextEditor): Named {
+  if (!vscode.workspace.getWorkspaceFolder(document.uri)) throw new Error("Only a file of the workspace can be pinned.");
+  const { start, end, isEmpty } = selection;
+  const lines = { start: start.line + 1, end: end.character ? end.line + 1 : end.line };
+  return { path: document.uri.toString(), ...(isEmpty ? {} : lines) };
 }
 
 /** Opens a file with the place's lines selected, and the first of them in view. */

@@ -12,6 +12,20 @@ export interface Hit extends Place {
   why: string;
 }
 
+/** Where a name in an answer leads. */
+export interface Link {
+  path: string;
+  uri: string;
+  line: number;
+}
+
+/** A file or lines of one, to pin or mute. `path` may be a URI. */
+export interface Named {
+  path: string;
+  start?: number;
+  end?: number;
+}
+
 export interface Search {
   hits: Hit[];
   found: boolean;
@@ -25,6 +39,7 @@ export interface Answer {
   model: string;
   chunks: Hit[];
   nearest: Hit[];
+  links: Link[];
   stats: { newTokens: number; tokensPerSecond: number };
 }
 
@@ -59,4 +74,5 @@ export interface Question {
   question: string;
   location?: Location;
   force?: boolean;
+  mute?: Named[];
 }

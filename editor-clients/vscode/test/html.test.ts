@@ -20,7 +20,8 @@ function turn(parts: Partial<Turn>): Turn {
 
 function answered(markdown: string): Turn {
   const stats = { newTokens: 3, tokensPerSecond: 9 };
-  return turn({ answer: { markdown, found: true, complete: true, model: "m", chunks: [OVEN], nearest: [], stats } });
+  const places = { chunks: [OVEN], nearest: [], links: [{ path: "van.py", uri: "file:///w/van.py", line: 3 }] };
+  return turn({ answer: { markdown, found: true, complete: true, model: "m", ...places, stats } });
 }
 
 function tags(html: string): string[] {
@@ -31,6 +32,11 @@ void test("a citation links to its lines, and Markdown is rendered", () => {
   const { body, busy } = renderTurn(answered("It is **hot** [\\[1\\]](file:///w/my%20oven.py#L6-L7)"), "");
   assert.match(body, /<strong>hot<\/strong> <a [^>]*data-chunk="0" data-start="6" data-end="7">\[1\]<\/a>/);
   assert.equal(busy, false);
+});
+
+void test("a name links only to the line that the server found for it", () => {
+  const { body } = renderTurn(answered("[`drive`](file:///w/van.py#L3) [far](file:///w/van.py#L4)"), "");
+  assert.match(body, /<a [^>]*title="van.py:3" data-chunk="1"[^>]*><code>drive<\/code><\/a> <span>far/);
 });
 
 void test("the model's words never become a link, an image or HTML", () => {

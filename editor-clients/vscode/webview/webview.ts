@@ -78,7 +78,8 @@ main.addEventListener("click", (event) => {
   event.preventDefault();
   event.stopPropagation(); // VS Code would follow the link itself
   const { action, chunk, start, end } = target.dataset;
-  if (action === "retry" || action === "force") tell({ type: action, id });
+  if (action === "retry" || action === "force" || action === "prompt") tell({ type: action, id });
+  else if (action === "mute") tell({ type: action, id, chunk: Number(chunk) });
   else tell({ type: "open", id, chunk: Number(chunk), start: Number(start), end: Number(end) });
 });
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
@@ -29,11 +29,12 @@ class Question:
 
 @dataclass(frozen=True)
 class Prompt:
-    """`excerpts` has the tokens of each part that is one."""
+    """`excerpts` has the tokens of each part that is one, and `marked` those of each marked line, by its excerpt."""
 
     ids: list[int]
     excerpts: tuple[range, ...] = ()
     questions: tuple[Question, ...] = ()
+    marked: tuple[tuple[int, range], ...] = ()
 
 
 class Chat:
@@ -46,6 +47,7 @@ class Chat:
         bare: dict[str, object] = {"added_tokens": [], "padding": None, "truncation": None}
         self._plain = Tokenizer.from_str(json.dumps(json.loads(self._full.to_str()) | bare))
         self._markers = {each.content: token for token, each in self._full.get_added_tokens_decoder().items()}
+        self._spelled: dict[int, str] = {}
         longest_first = sorted(self._markers, key=len, reverse=True)
         self._marker = re.compile("(" + ("|".join(map(re.escape, longest_first)) or "(?!)") + ")")
 
@@ -69,11 +71,31 @@ class Chat:
                 part = parts[min(len(parts) - 1, bisect_right(ends, max(first, stop - 1)))]
                 tokens[id(part)] = range(tokens.get(id(part), [len(ids)])[0], len(ids) + 1)
                 ids.append(token)
-        excerpts = tuple(tokens.get(id(part), range(0)) for part in slots if part.get("excerpt"))
+        shown = [(part, tokens.get(id(part), range(0))) for part in slots if part.get("excerpt")]
         asked = [part for part in slots if "relevance" in part and id(part) in tokens]
-        return Prompt(
-            ids, excerpts, tuple(Question(tokens[id(part)].start, tuple(part["relevance"])) for part in asked)
-        )
+        marked: list[tuple[int, range]] = []
+        for number, (part, own) in enumerate(shown):
+            lines = self.lines(ids[own.start : own.stop]) if part.get("marked") else []
+            marked += [(number, own[bisect_left(lines, at) : bisect_right(lines, at)]) for at in part.get("marked", ())]
+        questions = tuple(Question(tokens[id(part)].start, tuple(part["relevance"])) for part in asked)
+        return Prompt(ids, tuple(own for _, own in shown), questions, tuple(marked))
+
+    def offsets(self, text: str) -> list[int]:
+        """Where each token of `plain` starts."""
+        return [start for start, _ in self._plain.encode(text, add_special_tokens=False).offsets]
+
+    def spell(self, token: int) -> str:
+        """The text that a token adds. Alone it could lose a leading space, so it is decoded after a letter."""
+        if token not in self._spelled:
+            letter = self.plain("a")
+            self._spelled[token] = self._full.decode([*letter, token]).removeprefix(self._full.decode(letter))
+        return self._spelled[token]
+
+    def lines(self, ids: list[int]) -> list[int]:
+        """The line, from 0, on which each token ends its text. One that is only line ends stays on its line."""
+        texts = list(map(self.spell, ids))
+        before = accumulate((text.count("\n") for text in texts), initial=0)
+        return [line + text.rstrip().count("\n") for line, text in zip(before, texts, strict=False)]
 
     def stream(self) -> Callable[[int], str]:
         """A function from each next token to the text that it completes, which is empty inside a character."""

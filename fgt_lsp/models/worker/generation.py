@@ -7,20 +7,23 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.models.worker import graphs
-from fgt_lsp.models.worker.attention import Cache
+from fgt_lsp.models.worker.attention import Cache, Watch
 from fgt_lsp.models.worker.chat import Prompt
 from fgt_lsp.models.worker.decoder import Decoder, nothing
+from fgt_lsp.models.worker.focus import Focus, Tilt
 from fgt_lsp.models.worker.fused import FusedDecoder
 from fgt_lsp.models.worker.guessing import Guesser
+from fgt_lsp.models.worker.steering import Steerer
 
 MAX_PROBE_TOKENS = 2048
+MAX_REDRAWS = 200
 TILTED_PIECE_TOKENS = 256  # their masks lie in memory, also on a GPU
+FOLLOWED_PIECE_TOKENS = 128  # each has logits for the whole vocabulary
 _CAPACITY_STEP = 2 * graphs.BLOCK
-
-Tilt = tuple[tuple[range, float], ...]  # what the attention logits of each excerpt's tokens gain
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,14 @@ class _Piece:
         return self.start + len(self.ids)
 
 
-def _pieces(prompt: Prompt, focus: float, size: int) -> list[_Piece]:
+def focus_of(sampling: Sampling) -> Focus:
+    return Focus(sampling["focus"], sampling.get("focus_mode") != "default")
+
+
+def _pieces(prompt: Prompt, focus: Focus, size: int) -> list[_Piece]:
     """A question's tilt lasts until the next question or excerpt, so the context is read as it would be without."""
-    tilts: dict[int, Tilt] = {0: ()}
-    for question in prompt.questions:
-        gains = zip(prompt.excerpts, question.relevance, strict=False)
-        tilts[question.start] = tuple((tokens, focus * share) for tokens, share in gains if focus * share)
+    tilts = {question.start: focus.tilt(prompt, question) for question in prompt.questions}
+    tilts.setdefault(0, ())
     for before, excerpt in pairwise((range(-1, -1), *prompt.excerpts)):
         if excerpt and before.stop != excerpt.start:
             tilts[excerpt.start] = ()
@@ -76,16 +81,19 @@ class Generator:
         self._step: graphs.StaticStep | None = None
         self._read: list[_Piece] = []  # the cache holds these, and then the tokens written
         self._written: list[int] = []
+        self._prefilled: tuple[tuple[Prompt, Focus, int], Tensor, Tensor | None] | None = None
 
-    def generate(self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing) -> Iterator[int]:
+    def generate(
+        self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing, steerer: Steerer | None = None
+    ) -> Iterator[int]:
         """Up to `max_new_tokens` tokens. The caller stops reading at a token that ends the answer.
 
         A guess counts only if sampling gives that very token, so guessing leaves the distribution as it is.
         """
         left, random = sampling["max_new_tokens"], torch.Generator()
         random.manual_seed(random.seed() if sampling["seed"] is None else sampling["seed"])
-        logits, bias = self.prefill(prompt, sampling["focus"], left, check)
-        token = sample(logits[0], sampling["temperature"], random)
+        logits, bias = self.prefill(prompt, focus_of(sampling), left, check)
+        token = sample(logits[0], sampling["temperature"], random, steerer)
         yield token
         if not (left := left - 1):
             return
@@ -100,15 +108,15 @@ class Generator:
                     break
                 self._written.append(token)
                 cache.length = len(prompt.ids) + len(self._written)
-                token, left = sample(row, sampling["temperature"], random), left - 1
+                token, left = sample(row, sampling["temperature"], random, steerer), left - 1
                 guesser.add(token)
                 yield token
 
     def prefill(
-        self, prompt: Prompt, focus: float, room: int, check: Callable[[], None] = nothing
+        self, prompt: Prompt, focus: Focus, room: int, check: Callable[[], None] = nothing
     ) -> tuple[Tensor, Tensor | None]:
         """The logits [1, vocabulary] after the prompt, and the bias for the `room` tokens that may follow."""
-        started = time.perf_counter()
+        started, self._prefilled = time.perf_counter(), None
         pieces, total = _pieces(prompt, focus, self.pace.piece_tokens), len(prompt.ids) + room
         if self._cache.stretched != (stretched := total > self.decoder.native_window):
             self.forget()
@@ -128,7 +136,24 @@ class Generator:
             self._read.append(piece)
         logits[0, 0].item()  # waits for a GPU
         self.read_seconds = time.perf_counter() - started
+        self._prefilled = (prompt, focus, room), logits, bias
         return logits, bias
+
+    def follow(
+        self, prompt: Prompt, sampling: Sampling, ids: list[int], check: Callable[[], None], watch: Watch | None
+    ) -> float:
+        """The mean loss on `ids`, were they the answer. They are at most `max_new_tokens`, and join the cache."""
+        wanted, known = (prompt, focus_of(sampling), sampling["max_new_tokens"]), self._prefilled
+        logits, bias = known[1:] if known and known[0] == wanted else self.prefill(*wanted, check)
+        cache, loss = self._cache, 0.0
+        cache.length, self._written = len(prompt.ids), []
+        for start in range(0, len(ids), FOLLOWED_PIECE_TOKENS):
+            piece = ids[start : start + FOLLOWED_PIECE_TOKENS]
+            logits = torch.cat([logits[-1:], self.decoder.logits(piece, cache, bias, len(piece), check, watch)])
+            self._written += piece
+            targets = torch.tensor(piece, device=logits.device)
+            loss += float(functional.cross_entropy(logits[:-1].float(), targets, reduction="sum"))
+        return loss / max(1, len(ids))
 
     def _reusable(self, prompt: Prompt, pieces: list[_Piece]) -> int:
         """How many tokens the cache holds already.
@@ -174,7 +199,21 @@ class Generator:
         ).float()
 
 
-def sample(logits: Tensor, temperature: float, random: torch.Generator) -> int:
+def sample(logits: Tensor, temperature: float, random: torch.Generator, steerer: Steerer | None = None) -> int:
+    """A token that is drawn pays its cost once, and the draw is made again. So few tokens are ever spelled out."""
+    token = _drawn(logits, temperature, random)
+    if steerer:
+        paid: set[int] = set()
+        while token not in paid and len(paid) < MAX_REDRAWS and (cost := steerer.cost(token)):
+            logits = logits if paid else logits.to("cpu", copy=True)
+            logits[token] -= cost
+            paid.add(token)
+            token = _drawn(logits, temperature, random)
+        steerer.add(token)
+    return token
+
+
+def _drawn(logits: Tensor, temperature: float, random: torch.Generator) -> int:
     if not temperature:
         return int(logits.argmax())
     shifted = (logits - logits.max()).cpu().double()  # so that no temperature, however small, overflows

@@ -3,17 +3,19 @@
 Any model is calibrated in the same way: it reads some small functions, and is asked for each in other words.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.models.protocol import Glance, Message, Part
 from fgt_lsp.models.worker.attention import Cache
 from fgt_lsp.models.worker.chat import Chat, Prompt
 from fgt_lsp.models.worker.decoder import Decoder, nothing
 
 HEADS = 16
+QUIZ_TOKENS = 1024  # a model with a shorter window is not calibrated
+GLANCES = 3  # lines, for each token of an answer
 
 QUIZ = {
     "Where is a failed request tried again?": "def send(job):\n    for attempt in range(3):\n        if job.run().ok:\n"
@@ -66,3 +68,43 @@ def calibrate(decoder: Decoder, chat: Chat, check: Callable[[], None] = nothing)
     seen = torch.stack([shares(decoder, each, cache, check) for each in prompts], dim=1)  # [head, question, excerpt]
     merit = seen.diagonal(dim1=1, dim2=2).mean(dim=1) - seen.mean(dim=(1, 2))
     return merit.argsort(descending=True, stable=True)[:HEADS].tolist()
+
+
+class Gaze:
+    """Watches passes over an answer's tokens, and keeps the lines of the excerpts that `heads` look at most."""
+
+    def __init__(self, heads: Sequence[int], prompt: Prompt, chat: Chat) -> None:
+        self._heads, self._layer, self._first_head = heads, -1, 0
+        places = {
+            token: (number, line)
+            for number, own in enumerate(prompt.excerpts)
+            for token, line in zip(own, chat.lines(prompt.ids[own.start : own.stop]), strict=True)
+        }
+        numbers = {place: number for number, place in enumerate(dict.fromkeys(places.values()))}
+        self._places, self._tokens = list(numbers), torch.tensor(list(places), dtype=torch.long)
+        self._lines = torch.tensor([numbers[place] for place in places.values()], dtype=torch.long)
+        self._prompt_tokens = len(prompt.ids)
+        self._passes: list[Tensor] = []  # each [its tokens, line]
+
+    def __call__(self, layer: int, query: Tensor, keys: Tensor) -> None:
+        if not self._passes or layer <= self._layer:
+            self._passes.append(torch.zeros(query.shape[2], len(self._places)))
+            self._first_head = 0
+        group, count = query.shape[1], query.shape[0] * query.shape[1]
+        for head in (each - self._first_head for each in self._heads):
+            if 0 <= head < count:
+                logits = query[divmod(head, group)].float() @ keys[head // group, : self._prompt_tokens].float().T
+                self._passes[-1].index_add_(1, self._lines, logits.softmax(dim=1).cpu()[:, self._tokens])
+        self._layer, self._first_head = layer, self._first_head + count
+
+    def glances(self, offsets: Sequence[int]) -> list[Glance]:
+        """`offsets` tell where in the answer each token starts."""
+        if not self._passes:
+            return []
+        best = (torch.cat(self._passes) / len(self._heads)).topk(min(GLANCES, len(self._places)), dim=1)
+        return [
+            (offset, *self._places[int(line)], round(share, 4))
+            for offset, lines, own in zip(offsets, best.indices.tolist(), best.values.tolist(), strict=False)
+            for line, share in zip(lines, own, strict=True)
+            if share >= 0.001
+        ]

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ import torch
 
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import check
-from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
-from fgt_lsp.models.worker import generation, hardware
+from fgt_lsp.models.protocol import Followed, Generated, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.repeats import Repeats
+from fgt_lsp.models.worker import generation, hardware, heads
+from fgt_lsp.models.worker.chat import Prompt
 from fgt_lsp.models.worker.cores import Cores
 from fgt_lsp.models.worker.loading import Model, load
+from fgt_lsp.models.worker.steering import Steerer
 
 TIMED_TOKENS = 256  # a shorter prefill says little about the speed
 
@@ -31,6 +35,7 @@ class Service:
             "count": lambda texts: [len(self._model.chat.plain(text)) for text in texts],
             "measure": lambda messages: len(self._model.chat.encode(messages).ids),
             "generate": self._generate,
+            "follow": self._follow,
             "probe": self._probe,
         }
 
@@ -63,22 +68,31 @@ class Service:
             device=where.device, precision=where.precision, window=model.window, speed=model.speed, loss=model.loss
         )
 
+    def _prompt(self, messages: list[Message], sampling: Sampling) -> Prompt:
+        prompt, window = self._model.chat.encode(messages), self._model.window
+        if len(prompt.ids) + sampling["max_new_tokens"] > window:
+            raise UsageError(f"The prompt does not fit the model's {window:,} tokens; ask a shorter question.")
+        return prompt
+
     def _generate(self, messages: list[Message], sampling: Sampling) -> Generated:
         started = first = last = time.perf_counter()
         model, generator = self._model, self._model.generator
-        prompt = model.chat.encode(messages)
-        if len(prompt.ids) + sampling["max_new_tokens"] > model.window:
-            raise UsageError(f"The prompt does not fit the model's {model.window:,} tokens; ask a shorter question.")
-        stream = model.chat.stream()
+        prompt, stream, repeats = self._prompt(messages, sampling), model.chat.stream(), Repeats()
+        steerer = Steerer(sampling["steering"], model.chat.spell) if "steering" in sampling else None
         count, ended = 0, False
-        for token in generator.generate(prompt, sampling, self._check):
-            if not count:
-                first = last = time.perf_counter()
-            if ended := token in model.stop_tokens:
-                break
-            count, last = count + 1, time.perf_counter()
-            if text := stream(token):
-                self._on_text(text)
+
+        def pieces() -> Iterator[str]:
+            nonlocal first, last, count, ended
+            for token in generator.generate(prompt, sampling, self._check, steerer):
+                if not count:
+                    first = last = time.perf_counter()
+                if ended := token in model.stop_tokens:
+                    break
+                count, last = count + 1, time.perf_counter()
+                yield stream(token)
+
+        for text in filter(None, repeats.without(pieces()) if steerer else pieces()):
+            self._on_text(text)
         if generator.read_tokens >= TIMED_TOKENS:
             model.note_speed(generator.read_tokens / generator.read_seconds)
         return Generated(
@@ -87,8 +101,18 @@ class Service:
             new_tokens=count,
             first_token_seconds=first - started,
             tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
-            truncated=not ended,
+            truncated=not (ended or repeats.looped),
+            looped=repeats.looped,
         )
+
+    def _follow(self, messages: list[Message], sampling: Sampling, answer: str, glances: bool) -> Followed:
+        model, prompt, gaze = self._model, self._prompt(messages, sampling), None
+        if glances and model.window >= heads.QUIZ_TOKENS:
+            calibrate = partial(heads.calibrate, model.generator.decoder, model.chat, self._check)
+            gaze = heads.Gaze(model.shelf.numbers("heads", calibrate), prompt, model.chat)
+        ids = model.chat.plain(answer)[: sampling["max_new_tokens"]]
+        loss = model.generator.follow(prompt, sampling, ids, self._check, gaze)
+        return Followed(loss=loss, glances=gaze.glances(model.chat.offsets(answer)) if gaze else [])
 
     def _probe(self, text: str, pooling: Pooling) -> list[float]:
         ids = self._model.chat.plain(text) or self._model.chat.plain(" ")

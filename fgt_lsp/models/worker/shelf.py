@@ -10,7 +10,7 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -100,6 +100,16 @@ class Shelf:
         with suppress(OSError):
             (self.folder / f"{name}.txt").write_bytes(repr(value).encode())
         return value
+
+    def numbers(self, name: str, make: Callable[[], list[int]]) -> list[int]:
+        """Those kept under `name`, or else new ones."""
+        path = self.folder / f"{name}.json"
+        with suppress(OSError, ValueError, TypeError):
+            return list(map(int, json.loads(path.read_bytes())))
+        made = make()
+        with suppress(OSError):
+            path.write_bytes(json.dumps(made).encode())
+        return made
 
     def drop_weights(self) -> None:
         for path in self.folder.glob("*.npy"):

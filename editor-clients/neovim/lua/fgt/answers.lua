@@ -8,6 +8,7 @@ local window = require("fgt.window")
 --- @field session fgt.Session
 --- @field client vim.lsp.Client the process that was asked
 --- @field question string
+--- @field fields table those of `fgt.ask` that it was asked with
 --- @field previous? fgt.Turn the turn that it follows up
 --- @field chunks table[]
 --- @field text string what has streamed so far
@@ -17,6 +18,7 @@ local window = require("fgt.window")
 local M = {}
 
 local turns, count = {}, 0
+local pins = {} -- by project, so that they outlast a restart
 
 local function finish(turn, answer, ending)
   if turn.session.writing == turn then
@@ -47,7 +49,8 @@ function M.ask(session, fields, previous)
   require("fgt.consent").allow_prompts()
   count = count + 1
   local turn = { id = "n" .. count, session = session, question = fields.question, chunks = {}, text = "" }
-  turn.previous, turn.client = previous, session.client
+  fields = vim.tbl_extend("keep", fields, { mute = previous and previous.fields.mute }) -- what was muted stays so
+  turn.fields, turn.previous, turn.client = fields, previous, session.client
   window.open(turn)
   turns[turn.id], session.writing, session.latest = turn, turn, turn
   -- The server remembers only what it finished.
@@ -55,7 +58,7 @@ function M.ask(session, fields, previous)
     previous = previous.previous
   end
   client.changed()
-  fields = vim.tbl_extend("force", fields, { id = turn.id, followUp = previous and previous.id })
+  fields = vim.tbl_extend("force", fields, { id = turn.id, followUp = previous and previous.id, pin = pins[session.root] })
   client.execute(session, "fgt.ask", fields, function(answer)
     finish(turn, answer)
   end, function(message)
@@ -67,6 +70,36 @@ end
 
 function M.follow(session, fields)
   M.ask(session, fields, window.current(session) or session.latest)
+end
+
+--- @param place? table as in the `pin` of `fgt.ask`; without one, all pins go
+function M.pin(session, place)
+  pins[session.root] = place and vim.list_extend(pins[session.root] or {}, { place })
+  notice.info(place and ("%d pinned, until :Fgt unpin."):format(#pins[session.root]) or "Nothing is pinned.")
+end
+
+--- Asks again without a source: that with this number in the last answer, or else the one under the cursor.
+function M.mute(session, number)
+  local turn = window.current(session) or session.latest
+  if not number then
+    turn, number = window.source_here()
+  end
+  local hit = turn and turn.chunks[number]
+  if not hit then
+    return notice.info("Put the cursor on a source, or give its number, as in :Fgt mute 2.")
+  end
+  local mute = vim.list_extend({ { path = hit.uri, start = hit.start, ["end"] = hit["end"] } }, turn.fields.mute or {})
+  M.ask(session, vim.tbl_extend("force", turn.fields, { mute = mute }), turn.previous)
+end
+
+function M.show_prompt(session)
+  local turn = window.current(session) or session.latest
+  if not (turn and turn.answer) then
+    return notice.info("There is no finished answer; run :Fgt ask.")
+  end
+  client.execute(session, "fgt.prompt", { id = turn.id }, function(prompt)
+    window.open_text(prompt.text)
+  end)
 end
 
 function M.receive(delta)

@@ -67,6 +67,20 @@ local WITH_SERVER = {
   show = function(session)
     answers.show(session, "")
   end,
+  pin = function(session, _, call)
+    if vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
+      return notice.info("Run :Fgt pin in a file of the project.")
+    end
+    local lines = call.range > 0 and { start = call.line1, ["end"] = call.line2 } or {}
+    answers.pin(session, vim.tbl_extend("error", lines, { path = vim.uri_from_bufnr(0) }))
+  end,
+  unpin = function(session)
+    answers.pin(session, nil)
+  end,
+  mute = function(session, words)
+    answers.mute(session, tonumber(words))
+  end,
+  prompt = answers.show_prompt,
   stop = answers.stop,
   clear = function(session)
     client.execute(session, "fgt.clear")
@@ -104,7 +118,7 @@ table.sort(NAMES)
 --- Several words that start with no subcommand are a question.
 function M.run(call)
   local name, words = call.args:match("^%s*(%S*)%s*(.-)%s*$")
-  local takes_words = name == "ask" or name == "follow" or name == "search"
+  local takes_words = name == "ask" or name == "follow" or name == "search" or (name == "mute" and tonumber(words))
   local is_about_lines = call.range > 0 and not WITH_SERVER[name]
   if name == "" or is_about_lines or (words ~= "" and not takes_words) then
     name, words = "ask", vim.trim(call.args)

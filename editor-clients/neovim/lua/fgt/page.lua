@@ -8,6 +8,8 @@ local M = {}
 --- @field uri string
 --- @field first integer
 --- @field last integer
+--- @field turn? fgt.Turn with `number`, if it is one of the listed sources
+--- @field number? integer
 
 --- Plugins that draw images would fetch them, and the server has not checked this text.
 local function inert(text)
@@ -18,20 +20,22 @@ local function one_line(text)
   return inert((text:gsub("%c", " ")))
 end
 
-local function add_sources(page, chunks)
+local function add_sources(page, turn)
+  local chunks = turn.chunks
   for number, hit in ipairs(chunks) do
     local head, place = number .. ". ", ("%s:%d"):format(one_line(hit.path), hit.start)
     local link = { row = #page.lines, from = #head, to = #head + #place, uri = hit.uri }
-    link.first, link.last = hit.start, hit["end"]
+    link.first, link.last, link.turn, link.number = hit.start, hit["end"], turn, number
     table.insert(page.links, link)
-    table.insert(page.lines, ("%s%s  %s"):format(head, place, one_line(hit.name ~= "" and hit.name or hit.why)))
+    local about = hit.name == "" and hit.why or hit.why == "pinned" and hit.name .. " (pinned)" or hit.name
+    table.insert(page.lines, ("%s%s  %s"):format(head, place, one_line(about)))
   end
   if #chunks > 0 then
     table.insert(page.lines, "")
   end
 end
 
---- A link to a chunk loses its long target, which Enter still knows.
+--- A link that the server made loses its long target, which Enter still knows.
 local function add_line(page, line, uris)
   local shown, position = "", 1
   for from, label, uri, lines, to in line:gmatch("()(%b[])%((file:[^%s#)]+)#(L[%dL-]+)%)()") do
@@ -66,10 +70,12 @@ local function add_turn(page, turn)
   end
   page.latest_row = #page.lines
   vim.list_extend(page.lines, { "# " .. one_line(turn.question), "" })
-  add_sources(page, turn.chunks)
+  add_sources(page, turn)
   local uris = {}
-  for _, hit in ipairs(turn.answer and (#turn.chunks > 0 and turn.chunks or turn.answer.nearest) or {}) do
-    uris[hit.uri] = true
+  for _, places in ipairs(turn.answer and { turn.chunks, turn.answer.nearest, turn.answer.links } or {}) do
+    for _, place in ipairs(places) do
+      uris[place.uri] = true
+    end
   end
   local text = turn.answer and turn.answer.markdown or inert(turn.text)
   for _, line in ipairs(vim.split(text, "\n", { trimempty = true })) do

@@ -108,6 +108,8 @@ local function create_buffer()
   map("<CR>", open_link, "Open the source")
   map("q", close, "Close the answer")
   map("a", "<Cmd>Fgt follow<CR>", "Ask a follow-up")
+  map("x", "<Cmd>Fgt mute<CR>", "Ask again without this source")
+  map("p", "<Cmd>Fgt prompt<CR>", "Show what the model read")
   map("<C-c>", "<Cmd>Fgt stop<CR>", "Stop the answer")
 end
 
@@ -145,6 +147,21 @@ function M.update(turn)
       api.nvim_win_set_cursor(split, { first_source, 0 })
     end
   end
+end
+
+--- The turn and the number of the source on the cursor's line.
+function M.source_here()
+  local link = api.nvim_get_current_buf() == buffer and link_here() or {}
+  return link.turn, link.number
+end
+
+--- In a tab of its own, with no file type that could act on it.
+function M.open_text(text)
+  local scratch = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_lines(scratch, 0, -1, false, vim.split(text, "\n"))
+  vim.bo[scratch].modeline, vim.bo[scratch].modifiable, vim.bo[scratch].bufhidden = false, false, "wipe"
+  vim.cmd.sbuffer({ count = scratch, mods = { tab = vim.fn.tabpagenr() } })
+  vim.keymap.set("n", "q", close, { buffer = scratch, desc = "Close", nowait = true })
 end
 
 function M.focus()

@@ -1,0 +1,74 @@
+"""Having the model write an answer, and checking what it wrote."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from fgt_lsp.answering import citations, instructions, names, render
+from fgt_lsp.answering.prompt import Fitted
+from fgt_lsp.answering.request import Request, stats_of
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.models.answerer import Session
+from fgt_lsp.models.protocol import Sampling
+from fgt_lsp.ranking.searcher import Searcher
+from fgt_lsp.results import Answer
+from fgt_lsp.settings import Settings
+
+
+class Written(NamedTuple):
+    answer: Answer
+    looped: bool  # and was ended there
+
+
+def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
+    return Sampling(
+        focus=chosen.focus,
+        focus_mode=chosen.focus_mode,
+        temperature=chosen.temperature,
+        seed=chosen.seed,
+        max_new_tokens=max_new_tokens,
+    )
+
+
+def write(
+    session: Session,
+    request: Request,
+    fitted: Fitted,
+    snapshot: Snapshot,
+    searcher: Searcher,
+    on_text: Callable[[str], object],
+) -> Written:
+    """An answer that is `found` and `complete`, until the caller says otherwise."""
+    pieces: list[str] = []
+
+    def keep(piece: str) -> None:
+        pieces.append(piece)
+        on_text(piece)
+
+    chosen, chunks, is_new_code = searcher.settings, fitted.chunks, searcher.asks_for_code
+    sampling, blocks = (
+        sampling_for(chosen, fitted.max_new_tokens),
+        instructions.may_have_blocks(request.question, searcher),
+    )
+    steering = instructions.steering(fitted.messages, chunks, names=chosen.steer and not is_new_code, blocks=blocks)
+    generated = session.generate(fitted.messages, sampling | {"steering": steering}, keep)
+    text = "".join(pieces)
+    questions = "\n".join([*(turn.question for turn in request.history), request.question])
+    checked = names.check(snapshot, text, questions, chunks, is_new_code=is_new_code)
+    followed = session.follow(fitted.messages, sampling, text, glances=True) if text and chunks else None
+    cited = citations.cite(snapshot, text, chunks, checked, followed["glances"] if followed else ())
+    markdown = render.render(text, chunks, cited, checked)
+    if generated["truncated"]:
+        markdown += f"\n\n*Cut off after {generated['new_tokens']} tokens; raise `max_new_tokens` for more.*"
+    stats = replace(
+        stats_of(snapshot),
+        prompt_tokens=generated["prompt_tokens"],
+        new_tokens=generated["new_tokens"],
+        first_token_seconds=round(generated["first_token_seconds"], 3),
+        tokens_per_second=round(generated["tokens_per_second"], 2),
+        focus=chosen.focus if session.has_focus else 0.0,
+        cached_tokens=generated["cached_tokens"],
+    )
+    checks = (list(cited.values()), checked.unverified, generated["truncated"], stats)
+    answer = Answer(request.id, request.question, True, True, text, markdown, session.name, chunks, *checks)
+    return Written(replace(answer, links=list(checked.links.values())), generated["looped"])

@@ -1,0 +1,149 @@
+"""One trial: a question, answered by the engine's own steps in the way that an arm asks for, and measured."""
+
+import json
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fgt_lsp.answering import citations, packing, prompt, request, writing
+from fgt_lsp.answering.places import Places
+from fgt_lsp.answering.prompt import Fitted
+from fgt_lsp.errors import BadQuestion, TooLong
+from fgt_lsp.experiments import measures, subsets
+from fgt_lsp.experiments.catalog import Arm
+from fgt_lsp.experiments.questions import ABSENT, Lines, Question
+from fgt_lsp.experiments.rankers import Variant
+from fgt_lsp.index.snapshot import Snapshot
+from fgt_lsp.models.answerer import Session
+from fgt_lsp.results import Hit
+from fgt_lsp.runtime import Parts
+from fgt_lsp.settings import Settings
+
+REFERENCE_TOKENS = 128  # the loss is taken on so many
+_SLACK = 0.03  # of a window, for what a subset's count misses
+
+
+@dataclass
+class Trial:
+    """`values` has the measures that apply. If the prompt did not fit the window, there are none."""
+
+    values: dict[str, float] = field(default_factory=dict)
+    fits: bool = True
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Bench:
+    """`settings` have a budget of their own, so that a run does not depend on the machine's speed."""
+
+    def __init__(self, parts: Parts, snapshot: Snapshot, session: Session, settings: Settings) -> None:
+        self._parts, self._snapshot, self._session, self._settings = parts, snapshot, session, settings
+        self._inventions = measures.Inventions(snapshot.documents())
+        self._question: Question | None = None
+        self._done: dict[str, Trial] = {}  # for that question, since arms often come to the same prompt
+
+    def trial(self, question: Question, arm: Arm) -> Trial:
+        if question != self._question:
+            self._question, self._done = question, {}
+        try:
+            return self._trial(question, arm)
+        except (TooLong, BadQuestion):
+            return Trial(fits=False)
+
+    def _trial(self, question: Question, arm: Arm) -> Trial:
+        changes: dict[str, Any] = dict(arm.settings)
+        chosen, session, snapshot = replace(self._settings, **changes), self._session, self._snapshot
+        asked, subset = request.Request("", question.text, [], None, [], []), None
+        if arm.level:
+            room = session.window - chosen.max_new_tokens - session.measure(prompt.messages(question.text, [], []))
+            tokens, seed = min(arm.level, room - int(_SLACK * session.window)), chosen.seed or 0
+            subset = subsets.subset(snapshot, question, tokens, session.count, seed, whole_files=arm.whole_files)
+            if subset is None:
+                raise TooLong
+            snapshot = subset.snapshot
+        where = Places(self._parts.index, snapshot)
+        usual = request.searcher_for(self._parts.index, chosen, question.text, asked.query(where), threading.Event())
+        rows = frozenset(each.row for each in subset.ranked) if subset else None
+        searcher = Variant(**vars(usual), by_bm25=arm.source == "bm25", signal=arm.signal, rows=rows)
+        searcher = replace(searcher, is_on_topic=searcher.is_on_topic or arm.force)
+        if arm.work == "ranks":
+            return _ranked(question, [each.hit for each in searcher.search(snapshot, measures.HITS).best])
+        if subset and arm.source == "all":
+            return self._read(question, arm, asked, self._whole(asked, subset, searcher), searcher)
+        budget = chosen.context_tokens or 0
+        reading = request.choose(asked, where, searcher, budget)
+        if arm.work == "writes" and not (reading.found or searcher.is_on_topic):
+            return self._measured(question, request.NOT_FOUND, [], {"refused": 1, "tokens": 0})
+        fitted = request.fit(session, asked, reading, where, budget, chosen.max_new_tokens)
+        return self._read(question, arm, asked, fitted, searcher)
+
+    def _whole(self, asked: request.Request, subset: subsets.Subset, searcher: Variant) -> Fitted:
+        """Nothing is ranked, so the instruction can name no definitions."""
+        items = packing.items(subset.snapshot, subset.ranked)
+        chunks = packing.arranged([replace(item, heads=()) for item in items])
+        messages = prompt.messages(request.put(asked, searcher, [], [], 0), chunks, [])
+        if self._session.measure(messages) + searcher.settings.max_new_tokens > self._session.window:
+            raise TooLong
+        return Fitted(messages, items, chunks, searcher.settings.max_new_tokens)
+
+    def _read(self, question: Question, arm: Arm, asked: request.Request, fitted: Fitted, searcher: Variant) -> Trial:
+        sampling = writing.sampling_for(searcher.settings, min(REFERENCE_TOKENS, fitted.max_new_tokens))
+        key = json.dumps([fitted.messages, sampling, searcher.settings.steer, arm.work])
+        if key not in self._done:
+            trial = self._written(question, asked, fitted, searcher) if arm.work == "writes" else Trial()
+            if question.answer and (
+                followed := self._session.follow(fitted.messages, sampling, question.answer, glances=False)
+            ):
+                trial.values["loss"] = followed["loss"]
+            self._done[key] = trial
+        return self._done[key]
+
+    def _written(self, question: Question, asked: request.Request, fitted: Fitted, searcher: Variant) -> Trial:
+        answer, looped = writing.write(self._session, asked, fitted, self._snapshot, searcher, lambda _: None)
+        invented = [] if searcher.asks_for_code else self._inventions.in_answer(answer.text, question.text)
+        unmarked = [name for name in invented if not any(name in marked for marked in answer.unverified)]
+        values: dict[str, float] = {
+            "refused": 0,
+            "tokens": answer.stats.prompt_tokens,
+            "invented": bool(invented),
+            "unmarked": bool(unmarked),
+            "loops": measures.loops(answer.text),
+            "stopped": looped,
+            "cut": answer.truncated,
+            "copied": measures.copied(answer.text, "\n".join(hit.text for hit in answer.chunks)),
+        }
+        if answer.stats.cached_tokens < answer.stats.prompt_tokens / 4:
+            values["seconds"] = answer.stats.first_token_seconds
+        if sentences := len(list(citations.sentences(answer.text))):
+            values["cited"] = len(answer.citations) / sentences
+        trial = self._measured(question, answer.text, answer.chunks, values)
+        cited = [
+            {"sentence": each.sentence, "path": answer.chunks[each.chunk].path, "start": each.start, "end": each.end}
+            for each in answer.citations
+        ]
+        trial.details |= {
+            "invented": invented,
+            "unverified": answer.unverified,
+            "sentences": sentences,
+            "citations": cited,
+        }
+        return trial
+
+    def _measured(self, question: Question, text: str, chunks: list[Hit], values: dict[str, float]) -> Trial:
+        read = [Lines(hit.path, hit.start, hit.end) for hit in chunks]
+        if question.kind == ABSENT:
+            values["denies"] = measures.denies(text)
+        else:
+            values["score"] = measures.paper_score(question, text)
+            if question.terms:
+                values["terms"] = measures.terms_found(question, text) / len(question.terms)
+            if question.spans:
+                values["spans"] = measures.spans_seen(question, read)
+        return Trial({name: float(value) for name, value in values.items()}, details={"answer": text, "read": read})
+
+
+def _ranked(question: Question, hits: list[Hit]) -> Trial:
+    ranking = [Lines(hit.path, hit.start, hit.end) for hit in hits]
+    values = {"files": measures.file_ndcg(question, ranking)} if question.files else {}
+    if question.spans:
+        values["recall"] = measures.span_recall(question, ranking, [len(hit.text) for hit in hits])
+    return Trial(values)

@@ -1,0 +1,88 @@
+"""Finished trials, one line each, so that a run resumes where it stopped."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from fgt_lsp.errors import UsageError, brief
+
+FILE = "trials.jsonl"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`setup` stands for the model and the settings, `code` for the files, and `labels` for the question's."""
+
+    setup: str
+    workspace: str
+    code: str
+    experiment: str
+    arm: str
+    question: str
+    labels: str
+    kind: str
+    fits: bool
+    values: dict[str, float]
+    details: dict[str, Any]
+    format: int = FORMAT
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.workspace, self.experiment, self.arm, self.question
+
+
+class Ledger:
+    """`entries` are the latest with this `setup`. Lines of other setups, and of older code, stay in the file."""
+
+    def __init__(self, path: Path, setup: str) -> None:
+        self._path = path
+        self.entries: dict[tuple[str, ...], Entry] = {}
+        content = path.read_bytes() if path.exists() else b""
+        self._is_cut = not content.endswith(b"\n") and bool(content)
+        for line in content.splitlines():
+            with suppress(ValueError, TypeError):  # a line that a kill cut short is only run again
+                if (entry := Entry(**json.loads(line))).setup == setup:
+                    self.entries[entry.key] = entry
+
+    def add(self, entry: Entry) -> None:
+        with self._path.open("ab") as file:
+            file.write(b"\n" * self._is_cut + json.dumps(asdict(entry)).encode() + b"\n")
+        self.entries.pop(entry.key, None)
+        self.entries[entry.key], self._is_cut = entry, False
+
+    def current(self) -> list[Entry]:
+        """Of each workspace, those on its latest code."""
+        latest = {each.workspace: each.code for each in self.entries.values()}
+        return [each for each in self.entries.values() if each.code == latest[each.workspace]]
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Sole use of the folder. It ignores itself, or else its answers would be indexed with the code around it."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        if (
+            folder.is_dir()
+            and not (folder / FILE).exists()
+            and any(not each.name.startswith(".") for each in folder.iterdir())
+        ):
+            raise UsageError(f"{folder} holds other files; set --out to a new or empty folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        (folder / FILE).touch()
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_bytes(b"*\n")
+    except Timeout:
+        raise UsageError(f"Another run is writing to {folder}; wait for it, or set --out to another folder.") from None
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be written ({brief(error)}); set --out to another folder.") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,195 @@
+"""A run: its questions, the trials that it still lacks, and the report."""
+
+import hashlib
+import json
+import random
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from statistics import fmean
+
+from fgt_lsp.engine import Engine
+from fgt_lsp.errors import UsageError
+from fgt_lsp.events import Listener, Progress
+from fgt_lsp.experiments import history, ledger, questions, report, summary
+from fgt_lsp.experiments.bench import Bench
+from fgt_lsp.experiments.catalog import EXPERIMENTS, Arm, Scope
+from fgt_lsp.experiments.ledger import Entry, Ledger
+from fgt_lsp.experiments.questions import ABSENT, Question
+from fgt_lsp.index.document import Document
+from fgt_lsp.models.local import USUAL_CONTEXT
+from fgt_lsp.runtime import Configuration
+from fgt_lsp.settings import Settings
+
+PACKAGE = Path(__file__).parent.parent
+OWN_QUESTIONS, ABSENT_QUESTIONS = (Path(__file__).with_name(name) for name in ("own.jsonl", "absent.jsonl"))
+QUICK_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+QUICK_QUESTIONS, QUICK_TOKENS = 3, 64
+COMMITS = 30  # questions from history, unless a limit is given
+# Trials are alike only if these settings are.
+SETUP = (
+    "model",
+    "precision",
+    "embedder",
+    "ranker",
+    "threshold",
+    "min_chunks",
+    "context_tokens",
+    "focus",
+    "focus_mode",
+    "steer",
+    "temperature",
+    "seed",
+    "max_new_tokens",
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Without a file of `questions`, they come from git history."""
+
+    experiments: Sequence[str]
+    questions: Path | None
+    limit: int | None
+    out: Path
+    quick: bool
+
+
+@dataclass(frozen=True)
+class _Task:
+    experiment: str
+    arm: Arm
+    question: Question
+
+
+def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary.Summary:
+    """Writes the report, which covers all trials in the folder that were made with this model and these settings."""
+    given = questions.read(plan.questions) if plan.questions else None
+    configuration = replace(configuration, settings=_settled(configuration.settings, plan.quick))
+    roots = [folder.root for folder in configuration.folders]
+    with ledger.claimed(plan.out), Engine._using(configuration, listener, watch=False) as engine:
+        engine.reindex()
+        parts, chosen = engine._runtime.parts, configuration.settings
+        snapshot = parts.index.snapshot
+        documents = {each.path: each for each in snapshot.documents()}
+        asked = _questions(plan, given, documents, roots[0], chosen.seed or 0, listener)
+        with parts.model.session(threading.Event()) as session:
+            setup = {name: getattr(chosen, name) for name in SETUP}
+            setup |= {"model": session.name, "quick": plan.quick, "version": version("fgt-lsp")}
+            scope = Scope(chosen, session.window, session.has_focus, plan.quick)
+            book = Ledger(plan.out / ledger.FILE, fingerprint := _digest([json.dumps(setup)]))
+            code = _digest(f"{path}\0{documents[path].content}" for path in sorted(documents))
+            blank = Entry(
+                fingerprint, ", ".join(str(root.resolve()) for root in roots), code, "", "", "", "", "", True, {}, {}
+            )
+            tasks = [
+                _Task(name, arm, question)
+                for question in asked
+                for name, experiment in EXPERIMENTS.items()
+                if name in plan.experiments
+                for arm in experiment.arms(scope)
+                if _applies(name, arm, question)
+            ]
+            for name in (name for name in plan.experiments if not any(task.experiment == name for task in tasks)):
+                listener.notice(
+                    f"`{name}` is left out, as the questions or the model lack what it needs; see docs/eval.md."
+                )
+            _work(tasks, Bench(parts, snapshot, session, chosen), book, blank, listener)
+        result = summary.of(book.current(), scope, setup)
+        report.write(result, plan.out)
+        return result
+
+
+def _settled(chosen: Settings, quick: bool) -> Settings:
+    if quick:
+        model = QUICK_MODEL if chosen.model == "auto" and not chosen.endpoint else chosen.model
+        chosen = replace(chosen, model=model, max_new_tokens=min(chosen.max_new_tokens, QUICK_TOKENS))
+    return replace(chosen, context_tokens=chosen.context_tokens or USUAL_CONTEXT // (1 + quick), seed=chosen.seed or 0)
+
+
+def _questions(
+    plan: Plan, given: list[Question] | None, documents: dict[str, Document], root: Path, seed: int, listener: Listener
+) -> list[Question]:
+    """A limit takes them in an order drawn by the seed, so that a higher one adds to a lower one."""
+    limit = plan.limit or (QUICK_QUESTIONS if plan.quick else None)
+    if given is None:
+        given = history.questions(root, documents)[: limit or COMMITS]
+        rows = ({"question": each.text, "files": sorted(each.files), "terms": each.terms} for each in given)
+        (plan.out / "commits.jsonl").write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
+    present = []
+    for question in (each for each in given if each.kind != ABSENT):
+        try:
+            present.append(question.placed(documents))
+        except ValueError as error:
+            listener.notice(
+                f"`{question.text[:60]}` is left out, since the workspace does not fit its labels: {error}."
+            )
+    absent = [each for each in given if each.kind == ABSENT]
+    if not (present or absent):
+        raise UsageError(f"No question fits the files in {root}; set --root to the folder that their paths start from.")
+    if not absent and ABSENT in plan.experiments:
+        absent = [each for each in questions.read(ABSENT_QUESTIONS) if not _mentioned(each.terms, documents.values())]
+    return [each for own in (present, absent) for each in random.Random(seed).sample(own, len(own))[:limit]]
+
+
+def _mentioned(terms: Sequence[str], documents: Iterable[Document]) -> bool:
+    pattern = re.compile("|".join(map(re.escape, terms)), re.IGNORECASE)
+    return any(pattern.search(each.content) for each in documents)
+
+
+def _applies(experiment: str, arm: Arm, question: Question) -> bool:
+    lacks = (arm.work == "follows" and not question.answer) or (
+        (arm.level or arm.work == "ranks") and not question.files
+    )
+    return (experiment == ABSENT) == (question.kind == ABSENT) and not lacks
+
+
+def _work(tasks: list[_Task], bench: Bench, book: Ledger, blank: Entry, listener: Listener) -> None:
+    """The time left comes from each arm's mean so far, since arms differ a hundredfold."""
+    entries = [
+        replace(
+            blank,
+            experiment=task.experiment,
+            arm=task.arm.name,
+            question=task.question.text,
+            labels=_labels(task.question),
+            kind=task.question.kind,
+        )
+        for task in tasks
+    ]
+    lacking = [(task, entry) for task, entry in zip(tasks, entries, strict=True) if not _has(book, entry)]
+    left = Counter((task.experiment, task.arm.name) for task, _ in lacking)
+    taken: dict[tuple[str, str], list[float]] = {}
+    progress = Progress("Running trials", "trials", len(tasks) - len(lacking), len(tasks))
+    for task, entry in lacking:
+        listener.progress(progress)
+        started = time.monotonic()
+        book.add(replace(entry, **vars(bench.trial(task.question, task.arm))))
+        taken.setdefault(arm := (task.experiment, task.arm.name), []).append(time.monotonic() - started)
+        left[arm] -= 1
+        means = {arm: fmean(seconds) for arm, seconds in taken.items()}
+        usual = fmean(means.values())
+        seconds = sum(count * means.get(arm, usual) for arm, count in left.items())
+        progress = replace(progress, done=progress.done + 1, seconds_left=seconds)
+    listener.progress(replace(progress, finished=True))
+
+
+def _has(book: Ledger, wanted: Entry) -> bool:
+    known = book.entries.get(wanted.key)
+    return known is not None and (known.code, known.labels) == (wanted.code, wanted.labels)
+
+
+def _labels(question: Question) -> str:
+    return _digest([json.dumps(asdict(question), default=sorted)])
+
+
+def _digest(texts: Iterable[str]) -> str:
+    digest = hashlib.blake2b(digest_size=8)
+    for text in texts:
+        digest.update(text.encode(errors="replace") + b"\0")
+    return digest.hexdigest()

@@ -1,0 +1,23 @@
+"""The two forms of focus: which tokens' attention logits gain how much."""
+
+from typing import NamedTuple
+
+from fgt_lsp.models.worker.chat import Prompt, Question
+
+MARKING = 10 / 3  # times the setting, since marked lines are so few
+
+Tilt = tuple[tuple[range, float], ...]
+
+
+class Focus(NamedTuple):
+    """The paper's form lifts whole excerpts by their relevance. Ours lifts only their marked lines."""
+
+    strength: float
+    is_paper: bool = True
+
+    def tilt(self, prompt: Prompt, question: Question) -> Tilt:
+        places, unit = (
+            (enumerate(prompt.excerpts), self.strength) if self.is_paper else (prompt.marked, MARKING * self.strength)
+        )
+        gains = dict(enumerate(unit * share for share in question.relevance))
+        return tuple((tokens, gains[excerpt]) for excerpt, tokens in places if gains.get(excerpt))

@@ -1,0 +1,34 @@
+"""`fgt ask` without a question, on a real terminal."""
+
+import re
+
+import pytest
+
+from tests.editors.conftest import QUESTION
+from tests.support import eventually, program, workers_of
+
+pytestmark = pytest.mark.real_model
+
+
+def test_a_conversation_keeps_its_model_and_takes_commands(terminal):
+    shell = terminal(program("fgt"), "ask")
+
+    def reply(line):
+        shell.press("C-l")
+        shell.wait(r"\A>\s*\Z")
+        shell.enter(line)
+        return shell.wait(rf"\A> {re.escape(line)}\n(.|\n)*\n>\s*\Z")
+
+    shell.wait("Ask about the code(.|\n)*>")
+    assert "no answer yet" in reply("/mute 1")
+    assert "[1] bakery/oven.py:1-8" in reply(QUESTION)
+    [worker] = workers_of(shell.process)
+    assert "bakery/oven.py:1-8" not in reply("/mute 1")
+    assert "no file" in reply("/pin gone.py")
+    reply("/pin bakery/till.py")
+    assert "[1] bakery/till.py:1-3" in reply("Why?")
+    shell.enter("/prompt")
+    shell.wait(r"Question: Why\? \(about `")
+    assert workers_of(shell.process) == [worker]
+    shell.press("C-d")
+    eventually(lambda: worker.is_running() and worker.status() != "zombie", False)

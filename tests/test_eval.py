@@ -1,0 +1,168 @@
+"""`fgt eval`: its measures and questions, and a run with a real model."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from fgt_lsp import UsageError
+from fgt_lsp.experiments import catalog, history, intervals, measures, questions, runner, subsets, summary
+from fgt_lsp.experiments.ledger import Entry
+from fgt_lsp.experiments.questions import Lines, Question
+from fgt_lsp.settings import Settings
+from tests.support import MODEL, eventually, fgt, git, program, write
+
+OVEN = {
+    "question": "What keeps the oven from getting too hot?",
+    "spans": [{"path": "bakery/oven.py", "start": 6, "end": 8}],
+    "terms": ["preheat_oven", "MAX_HEAT"],
+    "answer": "`preheat_oven` never goes past `MAX_HEAT`.",
+}
+LONG = "".join(f"def step_{number}():\n" + f"    mix({number}, 1234567)\n" * 20 + "\n" for number in range(8))
+
+
+def snapshot_of(engine):
+    engine.reindex()
+    return engine._runtime.parts.index.snapshot
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_questions_as_people_save_them(tmp_path, encoding):
+    rows = [OVEN | {"note": 1, "kind": None}, {"question": "Où?", "files": [".\\a\\b.py"]}]
+    (tmp_path / "q").write_bytes("\r\n\r\n".join(json.dumps(row, ensure_ascii=False) for row in rows).encode(encoding))
+    first, second = questions.read(tmp_path / "q")
+    assert (first.files, first.spans) == ({"bakery/oven.py"}, (Lines("bakery/oven.py", 6, 8),))
+    assert second == Question("Où?", frozenset({"a/b.py"}))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("{", "JSON"),
+        ("[]", "JSON"),
+        ("{}", "no `question`"),
+        ('{"question": "a", "terms": "b"}', "`terms`"),
+        ('{"question": "a", "spans": [{"path": "b", "name": "c", "start": 0, "end": 1}]}', "`spans`"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, line, words):
+    with pytest.raises(UsageError, match=f"Line 3 of .*{words}"):
+        questions.read(write(tmp_path, {"q": f"{json.dumps(OVEN)}\n\n{line}"}) / "q")
+
+
+def test_the_shipped_questions_fit_the_code(engine_for):
+    documents = {each.path: each for each in snapshot_of(engine_for(runner.PACKAGE)).documents()}
+    own = [each.placed(documents) for each in questions.read(runner.OWN_QUESTIONS)]
+    assert len({each.kind for each in own}) == 6
+    for question in own:
+        assert measures.terms_found(question, question.answer) == len(question.terms), question.text
+        assert (
+            measures.Inventions(each for each in documents.values() if each.path.endswith(".py")).in_answer(
+                question.answer, ""
+            )
+            == []
+        )
+
+
+def test_commits_become_questions(bakery):
+    git(bakery, "init")
+    for message, name in (
+        ("Start with everything at once", "a"),
+        ("fix(till): Round the price (#12)", "bakery/till.py"),
+        ("Bump the version to two", "README.md"),
+    ):
+        git(write(bakery, {name: message}), "add", ".")
+        git(bakery, "commit", "-m", message.replace("Round the price", "Round prices to cents"))
+    [question] = history.questions(bakery / "bakery", {"till.py"})[:1]
+    assert question.text.endswith(": Round prices to cents") and (question.files, question.terms) == (
+        {"till.py"},
+        ("till",),
+    )
+    with pytest.raises(UsageError, match="No commit"):
+        history.questions(bakery, {"other.py"})
+
+
+def test_the_measures_of_an_answer(bakery, engine_for):
+    question = Question("", terms=("bake", "oven"))
+    assert (measures.terms_found(question, "`bake` in ovens"), measures.paper_score(question, "bake")) == (1, 14)
+    assert measures.loops("It is the oven that bakes. So. It is the oven that bakes.") and not measures.loops("So. So.")
+    assert measures.denies("There isn't any. It is x.") and not measures.denies("It is in a.py. It is not slow.")
+    text = "`preheat_oven` in oven.py raises `ValueError`, and calls heat_grill in `bakery/grill.py`, as asked_for"
+    found = measures.Inventions(snapshot_of(engine_for(bakery)).documents()).in_answer(text, "asked_for")
+    assert found == ["heat_grill", "bakery/grill.py"]
+
+
+def test_intervals_have_their_textbook_values():
+    assert intervals.mean([1, 2, 3]) == pytest.approx((2, 2 - 2.4841, 2 + 2.4841, 3), abs=1e-3)
+    assert intervals.share([0] * 10)[1:3] == pytest.approx((0, 0.2775), abs=1e-3)
+    assert intervals.ratio([(2, 1), (4, 2)]) == (2, 2, 2, 2) and intervals.ratio([(1, 0)]) is None
+
+
+def test_a_subset_has_the_labelled_code_and_seeded_others_or_does_not_fit(bakery, engine_for):
+    whole = snapshot_of(engine_for(write(bakery, {"long.py": LONG})))
+    question = Question("a", frozenset({"long.py"}), (Lines("long.py", 1, 21),))
+
+    def read(tokens, seed=0):
+        own = subsets.subset(
+            whole, question, tokens, lambda texts: [len(each) // 3 for each in texts], seed, whole_files=True
+        )
+        return own and [(each.hit.path, each.hit.name) for each in own.ranked]
+
+    assert read(100) is None
+    assert [name for path, name in read(300) if path == "long.py"] == ["step_0"] and 1 < len(read(300)) < 6
+    assert len(read(9000)) == whole.chunk_count and read(9000) == read(9000) != read(9000, 1)
+
+
+@pytest.mark.parametrize(("gain", "suggested"), [(0.1, [{"focus": 0.5, "focus_mode": "paper"}]), (0.001, [])])
+def test_a_setting_is_suggested_only_if_it_wins_beyond_chance(gain, suggested):
+    losses = {"default 0.15": lambda number: number, "paper 0.5": lambda number: number - gain + (-1) ** number / 50}
+    entries = [
+        Entry("", "w", "", "focus", arm, str(number), "", "", True, {"loss": loss(number)}, {})
+        for arm, loss in losses.items()
+        for number in range(12)
+    ]
+    result = summary.of(entries, catalog.Scope(Settings(), 8192, True, False), {})
+    assert [each.settings for each in result.suggestions] == suggested
+
+
+def test_a_folder_with_other_files_is_left_alone(bakery):
+    done = fgt("eval", "--out", bakery)
+    assert done.returncode == 2 and "holds other files" in done.stderr and not (bakery / ".gitignore").exists()
+
+
+@pytest.mark.real_model
+def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_path):
+    large = {"question": "How is the dough mixed?", "files": ["long.py"]}
+    write(bakery, {"long.py": LONG * 4})
+    write(tmp_path, {"q.jsonl": f"{json.dumps(OVEN)}\n{json.dumps(large)}"})
+    settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200")
+    call = [
+        "eval",
+        "--quick",
+        "--limit=2",
+        f"--root={bakery}",
+        "--questions=q.jsonl",
+        *(f"--set={each}" for each in settings),
+    ]
+    trials = tmp_path / "fgt-eval" / "trials.jsonl"
+    with subprocess.Popen([program("fgt"), *call], cwd=tmp_path) as first:
+        eventually(lambda: trials.exists() and trials.read_text().count("\n") > 2)
+        first.send_signal(signal.SIGINT)
+    trials.write_text(before := trials.read_text() + '{"setup": "cut')
+    done = fgt(*call, "--json", cwd=tmp_path)
+    assert (first.returncode, done.returncode) == (130, 0), done.stderr
+
+    rows = [json.loads(line) for line in trials.read_text().replace('{"setup": "cut\n', "").splitlines()]
+    assert trials.read_text().startswith(before)
+    assert len(rows) == len({(row["experiment"], row["arm"], row["question"]) for row in rows})
+    found, page = json.loads(done.stdout)["experiments"], (trials.parent / "report.md").read_text()
+    assert found.keys() == catalog.EXPERIMENTS.keys()
+    assert all(f"({name}.png)" in page and (trials.parent / f"{name}.png").stat().st_size for name in found)
+    assert found["context"]["arms"]["full"]["tooLarge"] == 1 and "did not fit" in page
+    assert found["context"]["findings"]["Selected tokens, as a share of the full context's"]["value"] < 1
+    assert (
+        found["absent"]["arms"]["yours"]["means"]["refused"]["value"]
+        > found["absent"]["arms"]["no floor"]["means"]["refused"]["value"]
+    )
+    assert found["focus"]["arms"]["paper 0.5"]["differences"]["loss"]["value"] != 0
