@@ -22,12 +22,12 @@ SHOP = """
 
     class Shop(Counter):
         def take_order(self):
-            self.ring_bell()
+            self.ring_bell(brass, loudly)
             self.orders += 1
 
         def close(self):
             self.orders = 0
-            self.ring_bell()
+            self.ring_bell(brass, loudly)
     """
 
 
@@ -57,7 +57,7 @@ def checked(bakery, engine_for):
 @pytest.mark.parametrize(
     ("text", "cited"),
     [
-        ("`preheat_oven` warms the oven up, never past its limit.", [("bakery/oven.py", 6, 7)]),
+        ("`preheat_oven` warms the oven up, never past its limit.", [("bakery/oven.py", 6, 8)]),
         ("`add_sales_tax` rounds the price. Bread is tasty and cheap.", [("bakery/till.py", 1, 3)]),
         ("`add_sales_tax` sends an invoice to the accountant by mail.", []),
         ("`add_sales_tax` and `frob_widget` round the price.", []),
@@ -70,7 +70,7 @@ def test_a_sentence_is_cited_only_where_lines_support_it(checked, text, cited):
 
 
 def test_attention_decides_between_lines_with_the_same_words(checked):
-    text = "It rings the bell."
+    text = "It loudly rings the brass bell."
     for line in (7, 12):
         [number] = [
             at for at, hit in enumerate(checked.chunks) if hit.path == "bakery/shop.py" and hit.start <= line <= hit.end

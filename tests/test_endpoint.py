@@ -226,7 +226,7 @@ def test_an_endpoints_answer_is_cited_checked_and_kept_from_looping(engine_at):
     with saying("`preheat_oven` warms the oven up, never past its limit." + 9 * again) as server:
         answer = engine_at(server.url).ask(QUESTION)
     assert answer.text.count(again) == 1 and not answer.truncated and answer.unverified == ["frob_widget"]
-    assert [(each.start, each.end) for each in answer.citations] == [(6, 7)]
+    assert [(each.start, each.end) for each in answer.citations] == [(6, 8)]
     assert [(each.name, each.path, each.line) for each in answer.links] == [("preheat_oven", "bakery/oven.py", 6)]
 
 

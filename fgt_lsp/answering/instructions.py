@@ -1,6 +1,7 @@
 """What the model is told to do with a question, and which names it is steered to.
 
 Small models heed what comes last, so the instruction follows the question. An example answer would leak into theirs.
+They are asked for a line on each definition, and not made to write one: forced lines are mostly false.
 """
 
 import re

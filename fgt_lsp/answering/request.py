@@ -111,6 +111,7 @@ def put(request: Request, searcher: Searcher, items: Sequence[Item], here: Seque
     """The question as the model reads it. The instruction names only definitions that are sure to fit the budget."""
     sizes = accumulate(sum(len(hit.text) for hit in (item.hit, *item.heads)) / CHARS_PER_TOKEN for item in items)
     sure = [item.hit for item, size in zip(items, sizes, strict=True) if size <= budget]
+    sure = sure[: follow_up.NEEDED] if request.history else sure
     told = instructions.instruction(request.question, searcher, [] if here or request.subject else sure)
     meant = f" (about {markup.code(request.subject.name)})" if request.subject else ""
     return f"{request.question}{meant}{''.join(map(_about, here))}\n\n{told}"

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from fgt_lsp.models.worker.generation import sample
-from fgt_lsp.models.worker.steering import COST, Steerer
+from fgt_lsp.models.worker.steering import COST, WORN_COST, Steerer
 
 
 def steerer(tokens, blocks=False):
@@ -48,3 +48,11 @@ def test_a_model_that_is_sure_gets_its_way(lead, token):
     own = steerer(["`preheat", "_grill", "_oven"])
     own.add(0)
     assert sample(torch.tensor([-99.0, lead, 0]), 0, torch.Generator(), own) == token
+
+
+def test_a_phrase_wears_out_between_words():
+    own, costs = steerer([" the", " ov", "en", " is", " very", " hot", " and"]), []
+    for token in list(range(7)) * 5:
+        costs.append(own.cost(token))
+        own.add(token)
+    assert not any(costs[:27]) and costs[28:31] == [WORN_COST, WORN_COST, 0]

@@ -1,4 +1,4 @@
-"""Steers the spelling of names toward those that the model was shown.
+"""Steers the spelling of names toward those that the model was shown, and its prose away from a worn phrase.
 
 It is a cost and no ban. A model that is sure of another name gets its way, and the server marks that name, since a
 real but wrong one would be worse.
@@ -7,15 +7,19 @@ real but wrong one would be worse.
 import math
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from fgt_lsp.models.protocol import Steering
 
 COST = 5.0  # in nats, of the token that leaves all known names
+PHRASE_TOKENS, MAX_TIMES = 6, 3  # after such a phrase, a word may follow so often
+WORN_COST = 20.0
 
 _WORD = re.compile(r"[\w$]+", re.ASCII)
 _PATH = re.compile(r"[\w@.-]+/[\w@./-]*", re.ASCII)
 _SPELLED_AS_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
+_NEW_WORD = re.compile(r" \w")
 _FENCE = "```"
 _LOOK_BACK = 300  # characters; no name is longer
 
@@ -27,8 +31,12 @@ class Steerer:
         self._names, self._paths = sorted(steering["names"]), sorted(steering["paths"])
         self._allows_blocks, self._spell = steering["blocks"], spell
         self._line, self._in_block = "", False
+        self._phrase: tuple[int, ...] = ()
+        self._times: Counter[tuple[int, ...]] = Counter()
 
     def add(self, token: int) -> None:
+        self._times[*self._phrase, token] += 1
+        self._phrase = (*self._phrase, token)[-PHRASE_TOKENS:]
         *ended, self._line = (self._line + self._spell(token)).split("\n")
         self._in_block ^= sum(line.lstrip().startswith(_FENCE) for line in ended) % 2 == 1
 
@@ -37,6 +45,9 @@ class Steerer:
         line = self._line + self._spell(token)
         if _FENCE in line and not self._allows_blocks:
             return math.inf
+        is_worn = self._times[*self._phrase, token] >= MAX_TIMES
+        if is_worn and not self._in_block and _NEW_WORD.match(self._spell(token)):  # elsewhere it would break a word
+            return WORN_COST
         return COST if self._names and not self._in_block and _FENCE not in line and self._strays(line) else 0.0
 
     def _strays(self, line: str) -> bool:
