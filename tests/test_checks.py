@@ -1,5 +1,6 @@
 """What the server does to a model's text: citations, the check of names, and safe Markdown."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from fgt_lsp.answering import citations, markup, names, prompt, render
+from fgt_lsp.lsp.lenses import Lenses
 from fgt_lsp.results import Citation, Hit, Link
 from tests.support import write
 
@@ -67,6 +69,18 @@ def checked(bakery, engine_for):
 )
 def test_a_sentence_is_cited_only_where_lines_support_it(checked, text, cited):
     assert checked(text).cited == cited
+
+
+def test_sentences_end_outside_code_and_abbreviations():
+    parts = ["`a` is hot.", "It calls `b. c`, e.g. at noon!", "它很热。", "Last one"]
+    text = f"{parts[0]} {parts[1]} {parts[2]}\nThe steps:\n1. {parts[3]}\n```\nNo. Code.\n```"
+    assert [text[start:stop] for start, stop in citations.sentences(text)] == parts
+
+
+def test_a_lens_sits_on_the_first_cited_line():
+    cited = Lenses("a1", "Why?", [OVEN], [Citation("", 0, 12, 12), Citation("", 0, 11, 12)])
+    [lens] = cited.in_file(Path("/w/oven.py"), "\n" * 9 + OVEN.text)
+    assert lens.range.start.line + 1 == 11
 
 
 def test_attention_decides_between_lines_with_the_same_words(checked):

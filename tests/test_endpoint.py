@@ -240,7 +240,8 @@ def test_a_model_that_obeys_a_file_links_to_nothing_outside(engine_at, bakery):
     with saying(orders) as server:
         answer = engine_at(server.url, min_chunks=5).ask(QUESTION)
     assert orders in server.seen[0][1]["messages"][-1]["content"] and answer.text == orders
-    tokens = [each for block in MarkdownIt().parse(answer.markdown) for each in [block, *(block.children or ())]]
+    (parser := MarkdownIt()).validateLink = lambda _: True
+    tokens = [each for block in parser.parse(answer.markdown) for each in [block, *(block.children or ())]]
     assert not {each.type for each in tokens} & {"image", "html_inline", "html_block"}
-    targets = {*re.findall(r"\]\(([^#)]*)", answer.markdown), *(link.uri for link in answer.links)}
-    assert targets <= {hit.uri for hit in answer.chunks}
+    targets = {each.attrs["href"].partition("#")[0] for each in tokens if each.type == "link_open"}
+    assert targets | {link.uri for link in answer.links} <= {hit.uri for hit in answer.chunks}

@@ -29,7 +29,7 @@ VAGUE_WEIGHT = 0.2
 
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 _SENTENCE = re.compile(
-    r"(?:(?:[-*+]|\d+[.)]) +)?(?P<words>\S(?:`[^`\n]*`|[^\n])*?"
+    r"(?:(?:[-*+]|\d+[.)]) +)?(?P<words>(?=\S)(?:`[^`\n]*`|[^\n])+?"
     r"(?:(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][\"')*]*(?=\s)|[\u3002\uff01\uff1f]|$))",
     re.MULTILINE,
 )

@@ -95,6 +95,7 @@ def choose(request: Request, where: places.Places, searcher: Searcher, budget: i
     ranking = places.without(ranking, muted)
     asked = places.pinned(here, ranking, "the code in question")
     asked += places.pinned([where.spot(place) for place in request.pin], ranking, "pinned")
+    asked += places.pinned(meant, ranking, "the code in question")
     asked, hits = places.without(asked, muted), [each.hit for each in ranking]
     wanted = ranking[: selection.wanted_count(hits, searcher.intent, searcher.settings)]
     items = packing.items(where.snapshot, [*asked, *wanted], muted)

@@ -28,7 +28,7 @@ async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start,
     assert (typed["text"], typed["chunks"]) == (answer["text"], answer["chunks"])
 
     [lens] = await editor.lenses("bakery/oven.py")
-    assert (lens.command.title, lens.range.start.line) == (f"FGT 1/{len(answer['chunks'])}: {QUESTION}", 5)
+    assert lens.command.title == f"FGT 1/{len(answer['chunks'])}: {QUESTION}"
     await editor.run(lens.command.command, *lens.command.arguments)
     await editor.until(lambda: len(editor.client.shown_documents), 1)
     page = Path(to_fs_path(editor.client.shown_documents[0].uri))

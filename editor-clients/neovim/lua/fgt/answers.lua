@@ -58,7 +58,8 @@ function M.ask(session, fields, previous)
     previous = previous.previous
   end
   client.changed()
-  fields = vim.tbl_extend("force", fields, { id = turn.id, followUp = previous and previous.id, pin = pins[session.root] })
+  local own = { id = turn.id, followUp = previous and previous.id, pin = pins[session.root] }
+  fields = vim.tbl_extend("force", fields, own)
   client.execute(session, "fgt.ask", fields, function(answer)
     finish(turn, answer)
   end, function(message)
