@@ -9,7 +9,7 @@ from fgt_lsp.answering.prompt import Fitted
 from fgt_lsp.answering.request import Request, stats_of
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.models.answerer import Session
-from fgt_lsp.models.protocol import Sampling
+from fgt_lsp.models.protocol import Generated, Sampling
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Answer
 from fgt_lsp.settings import Settings
@@ -17,7 +17,7 @@ from fgt_lsp.settings import Settings
 
 class Written(NamedTuple):
     answer: Answer
-    looped: bool  # and was ended there
+    generated: Generated
 
 
 def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
@@ -71,4 +71,4 @@ def write(
     )
     checks = (list(cited.values()), checked.unverified, generated["truncated"], stats)
     answer = Answer(request.id, request.question, True, True, text, markdown, session.name, chunks, *checks)
-    return Written(replace(answer, links=list(checked.links.values())), generated["looped"])
+    return Written(replace(answer, links=list(checked.links.values())), generated)

@@ -87,7 +87,9 @@ class Bench:
 
     def _read(self, question: Question, arm: Arm, asked: request.Request, fitted: Fitted, searcher: Variant) -> Trial:
         sampling = writing.sampling_for(searcher.settings, min(REFERENCE_TOKENS, fitted.max_new_tokens))
-        key = json.dumps([fitted.messages, sampling, searcher.settings.steer, arm.work])
+        key, unsteered = (
+            json.dumps([fitted.messages, sampling, arm.work, each]) for each in (searcher.settings.steer, False)
+        )
         if key not in self._done:
             trial = self._written(question, asked, fitted, searcher) if arm.work == "writes" else Trial()
             if question.answer and (
@@ -95,10 +97,12 @@ class Bench:
             ):
                 trial.values["loss"] = followed["loss"]
             self._done[key] = trial
+            if not trial.details.get("steered"):
+                self._done[unsteered] = trial
         return self._done[key]
 
     def _written(self, question: Question, asked: request.Request, fitted: Fitted, searcher: Variant) -> Trial:
-        answer, looped = writing.write(self._session, asked, fitted, self._snapshot, searcher, lambda _: None)
+        answer, generated = writing.write(self._session, asked, fitted, self._snapshot, searcher, lambda _: None)
         invented = [] if searcher.asks_for_code else self._inventions.in_answer(answer.text, question.text)
         unmarked = [name for name in invented if not any(name in marked for marked in answer.unverified)]
         values: dict[str, float] = {
@@ -107,7 +111,7 @@ class Bench:
             "invented": bool(invented),
             "unmarked": bool(unmarked),
             "loops": measures.loops(answer.text),
-            "stopped": looped,
+            "stopped": generated["looped"],
             "cut": answer.truncated,
             "copied": measures.copied(answer.text, "\n".join(hit.text for hit in answer.chunks)),
         }
@@ -123,6 +127,7 @@ class Bench:
         trial.details |= {
             "invented": invented,
             "unverified": answer.unverified,
+            "steered": generated["steered"],
             "sentences": sentences,
             "citations": cited,
         }

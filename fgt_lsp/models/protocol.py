@@ -83,6 +83,7 @@ class Generated(TypedDict):
     tokens_per_second: float
     truncated: bool
     looped: bool  # and was ended for that
+    steered: bool  # if not, the answer is the same without names to steer to
 
 
 class Followed(TypedDict):

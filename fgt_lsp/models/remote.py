@@ -94,6 +94,7 @@ class RemoteSession:
             tokens_per_second=(count - 1) / (last - first) if last > first else 0.0,
             truncated=ending == "length",
             looped=repeats.looped,
+            steered=False,
         )
 
     def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, glances: bool) -> None:

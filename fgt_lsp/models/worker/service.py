@@ -103,6 +103,7 @@ class Service:
             tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
             truncated=not (ended or repeats.looped),
             looped=repeats.looped,
+            steered=bool(steerer and steerer.has_steered),
         )
 
     def _follow(self, messages: list[Message], sampling: Sampling, answer: str, glances: bool) -> Followed:

@@ -31,6 +31,7 @@ class Steerer:
         self._names, self._paths = sorted(steering["names"]), sorted(steering["paths"])
         self._allows_blocks, self._spell = steering["blocks"], spell
         self._line, self._in_block = "", False
+        self.has_steered = False  # any name
         self._phrase: tuple[int, ...] = ()
         self._times: Counter[tuple[int, ...]] = Counter()
 
@@ -48,7 +49,9 @@ class Steerer:
         is_worn = self._times[*self._phrase, token] >= MAX_TIMES
         if is_worn and not self._in_block and _NEW_WORD.match(self._spell(token)):  # elsewhere it would break a word
             return WORN_COST
-        return COST if self._names and not self._in_block and _FENCE not in line and self._strays(line) else 0.0
+        strays = bool(self._names) and not self._in_block and _FENCE not in line and self._strays(line)
+        self.has_steered |= strays
+        return COST if strays else 0.0
 
     def _strays(self, line: str) -> bool:
         """Whether a name that could still become a known one no longer can."""
