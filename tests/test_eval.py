@@ -166,3 +166,13 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
         > found["absent"]["arms"]["no floor"]["means"]["refused"]["value"]
     )
     assert found["focus"]["arms"]["paper 0.5"]["differences"]["loss"]["value"] != 0
+
+
+@pytest.mark.real_model
+def test_the_papers_ranker_shares_the_model_and_the_report_stays_out_of_the_index(bakery, model_folder, tmp_path):
+    write(tmp_path, {"q.jsonl": json.dumps(OVEN)})
+    call = ["--set=ranker=paper", f"--set=model={MODEL}", "--json"]
+    done = fgt("eval", "signals", "--questions", tmp_path / "q.jsonl", *call, cwd=bakery)
+    assert list(json.loads(done.stdout)["experiments"]["signals"]["arms"])[1:4] == ["hidden", "keyword", "structure"]
+    assert (bakery / "fgt-eval" / "report.md").exists()
+    assert not any("fgt-eval" in path for path in json.loads(fgt("index", "--list", *call, cwd=bakery).stdout)["read"])

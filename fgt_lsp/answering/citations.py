@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fgt_lsp.answering import mentions
+from fgt_lsp.answering.definitions import line_at
 from fgt_lsp.answering.mentions import Mention
 from fgt_lsp.answering.names import Checked
 from fgt_lsp.answering.prompt import TITLE_LINES
@@ -97,8 +98,7 @@ def cite(
         best = max(found, key=lambda each: round(each.merit, 6), default=None)  # a tie goes to the better chunk
         if best and best.cover >= MIN_COVER:
             hit = chunks[best.chunk]
-            first, last = (min(hit.start + row, hit.end) for row in (best.first, best.last))
-            cited[stop] = Citation(sentence, best.chunk, first, last)
+            cited[stop] = Citation(sentence, best.chunk, line_at(hit, best.first), line_at(hit, best.last))
     return cited
 
 

@@ -22,6 +22,21 @@ def whole_word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])")
 
 
+def line_at(hit: Hit, row: int) -> int:
+    """In the file, for a row of the hit's text from 0. A notebook's cell may have more rows than lines."""
+    return min(hit.end, hit.start + row)
+
+
+def first_row(hit: Hit, name: str) -> int:
+    """The first that holds `name`, or else 0."""
+    found = whole_word(name).search(hit.text)
+    return hit.text.count("\n", 0, found.start() if found else 0)
+
+
+def defining_row(hit: Hit, name: str) -> int:
+    return first_row(hit, name.rpartition(".")[2])
+
+
 class _Definition(NamedTuple):
     document: Document
     chunk: Chunk
@@ -83,12 +98,9 @@ class Definitions:
 
     def _first_use(self, mention: Mention) -> Link | None:
         """For a parameter, a key, or a library's name."""
-        whole = whole_word(mention.spelled)
-        for hit in self._chunks:
-            if use := whole.search(hit.text):
-                line = min(hit.end, hit.start + hit.text.count("\n", 0, use.start()))
-                return Link(mention.spelled, hit.path, hit.uri, line)
-        return None
+        name = mention.spelled
+        hit = next((each for each in self._chunks if whole_word(name).search(each.text)), None)
+        return hit and Link(name, hit.path, hit.uri, line_at(hit, first_row(hit, name)))
 
 
 def _is_owned(definition: _Definition, owner: str) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fgt_lsp.answering import packing
+from fgt_lsp.answering.definitions import defining_row, line_at
 from fgt_lsp.answering.packing import Item
-from fgt_lsp.answering.topic import Topic, defining_row
+from fgt_lsp.answering.topic import Topic
 from fgt_lsp.chunking.chunker import format_of
 from fgt_lsp.errors import BadQuestion
 from fgt_lsp.models.answerer import Session
@@ -130,7 +131,7 @@ def _start_of(hit: Hit, chars: int) -> Hit:
     if chars == len(hit.text):
         return hit
     text = hit.text[: chars + 1].rpartition("\n")[0].rstrip("\n") or hit.text[:chars]
-    return replace(hit, text=text, end=min(hit.end, hit.start + text.count("\n")))
+    return replace(hit, text=text, end=line_at(hit, text.count("\n")))
 
 
 def _most(highest: int, fits: Callable[[int], bool]) -> int:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from fgt_lsp.answering.definitions import whole_word
+from fgt_lsp.answering.definitions import defining_row, line_at, whole_word
 from fgt_lsp.ranking.query import parse
 from fgt_lsp.results import Answer, Hit, Link
 
@@ -37,11 +37,5 @@ def after(answer: Answer, before: Topic | None) -> Topic:
     return Topic(answer.question, next(iter([*named, *seen, *linked, *best]), None))
 
 
-def defining_row(hit: Hit, name: str) -> int:
-    """The first line of its text, from 0, that holds the last part of `name`."""
-    own = whole_word(name.rpartition(".")[2]).search(hit.text)
-    return hit.text.count("\n", 0, own.start() if own else 0)
-
-
 def _link(hit: Hit, name: str) -> Link:
-    return Link(name, hit.path, hit.uri, min(hit.end, hit.start + defining_row(hit, name)))
+    return Link(name, hit.path, hit.uri, line_at(hit, defining_row(hit, name)))

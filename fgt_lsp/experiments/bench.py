@@ -15,9 +15,9 @@ from fgt_lsp.experiments.questions import ABSENT, Lines, Question
 from fgt_lsp.experiments.rankers import Variant
 from fgt_lsp.index.snapshot import Snapshot
 from fgt_lsp.models.answerer import Session
+from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Hit
 from fgt_lsp.runtime import Parts
-from fgt_lsp.settings import Settings
 
 REFERENCE_TOKENS = 128  # the loss is taken on so many
 _SLACK = 0.03  # of a window, for what a subset's count misses
@@ -33,10 +33,10 @@ class Trial:
 
 
 class Bench:
-    """`settings` have a budget of their own, so that a run does not depend on the machine's speed."""
+    _session: Session  # during a trial
 
-    def __init__(self, parts: Parts, snapshot: Snapshot, session: Session, settings: Settings) -> None:
-        self._parts, self._snapshot, self._session, self._settings = parts, snapshot, session, settings
+    def __init__(self, parts: Parts, snapshot: Snapshot) -> None:
+        self._parts, self._snapshot = parts, snapshot
         self._inventions = measures.Inventions(snapshot.documents())
         self._question: Question | None = None
         self._done: dict[str, Trial] = {}  # for that question, since arms often come to the same prompt
@@ -44,15 +44,18 @@ class Bench:
     def trial(self, question: Question, arm: Arm) -> Trial:
         if question != self._question:
             self._question, self._done = question, {}
+        changes: dict[str, Any] = dict(arm.settings)
+        index, asked, never = self._parts.index, request.Request("", question.text, [], None, [], []), threading.Event()
+        query, chosen = asked.query(Places(index, self._snapshot)), replace(self._parts.settings, **changes)
+        usual = request.searcher_for(index, chosen, question.text, query, never)  # the probe needs the model for this
         try:
-            return self._trial(question, arm)
+            with self._parts.model.session(never) as self._session:
+                return self._trial(question, arm, asked, usual)
         except (TooLong, BadQuestion):
             return Trial(fits=False)
 
-    def _trial(self, question: Question, arm: Arm) -> Trial:
-        changes: dict[str, Any] = dict(arm.settings)
-        chosen, session, snapshot = replace(self._settings, **changes), self._session, self._snapshot
-        asked, subset = request.Request("", question.text, [], None, [], []), None
+    def _trial(self, question: Question, arm: Arm, asked: request.Request, usual: Searcher) -> Trial:
+        chosen, session, snapshot, subset = usual.settings, self._session, self._snapshot, None
         if arm.level:
             room = session.window - chosen.max_new_tokens - session.measure(prompt.messages(question.text, [], []))
             tokens, seed = min(arm.level, room - int(_SLACK * session.window)), chosen.seed or 0
@@ -61,7 +64,6 @@ class Bench:
                 raise TooLong
             snapshot = subset.snapshot
         where = Places(self._parts.index, snapshot)
-        usual = request.searcher_for(self._parts.index, chosen, question.text, asked.query(where), threading.Event())
         rows = frozenset(each.row for each in subset.ranked) if subset else None
         searcher = Variant(**vars(usual), by_bm25=arm.source == "bm25", signal=arm.signal, rows=rows)
         searcher = replace(searcher, is_on_topic=searcher.is_on_topic or arm.force)

@@ -56,6 +56,7 @@ class Experiment:
     arms: Callable[[Scope], list[Arm]]
     measures: tuple[str, ...]
     axis: str = ""  # what an arm's `x` is
+    needs: str = "questions that are not of the kind `absent`"
 
 
 def _answers(scope: Scope) -> list[Arm]:
@@ -116,6 +117,8 @@ def _focus(scope: Scope) -> list[Arm]:
     return [Arm("none", {"focus": 0.0}, work="follows"), *tilted] if scope.has_focus else []
 
 
+_FILES = "questions with `files`"
+
 EXPERIMENTS = {
     "answers": Experiment(
         "Answers",
@@ -134,7 +137,12 @@ EXPERIMENTS = {
         "Repeated runs", "The same prompt with three seeds, at the paper's temperature.", _repeats, ("score", "terms")
     ),
     "focus": Experiment(
-        "Focus", "The loss on the reference answer, for both forms of focus.", _focus, ("loss",), "focus"
+        "Focus",
+        "The loss on the reference answer, for both forms of focus.",
+        _focus,
+        ("loss",),
+        "focus",
+        needs="a local model, and questions with an `answer`",
     ),
     "context": Experiment(
         "Full against selected context",
@@ -142,6 +150,7 @@ EXPERIMENTS = {
         "are too long, and other files drawn by the seed. The model reads all of it, or a selection from it.",
         lambda scope: _both(scope.levels[-1], whole_files=True),
         ("terms", "tokens", "score", "loss", "invented", "spans", "seconds"),
+        needs=_FILES,
     ),
     "levels": Experiment(
         "Context levels",
@@ -149,14 +158,20 @@ EXPERIMENTS = {
         _levels,
         ("terms", "loss", "score", "tokens"),
         "tokens of the subset",
+        needs=_FILES,
     ),
     "signals": Experiment(
-        "Each signal alone", "The ranker's candidates, in the order of one signal.", _signals, ("files", "recall")
+        "Each signal alone",
+        "The ranker's candidates, in the order of one signal.",
+        _signals,
+        ("files", "recall"),
+        needs=_FILES,
     ),
     "absent": Experiment(
         "Questions about absent things",
         "The right answer is that there is no such code. The other two arms force the model to answer.",
         _absent,
         ("denies", "tokens", "refused", "invented"),
+        needs="questions of the kind `absent`",
     ),
 }

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,14 @@ class Entry:
     setup: str
     workspace: str
     code: str
-    experiment: str
-    arm: str
-    question: str
-    labels: str
-    kind: str
-    fits: bool
-    values: dict[str, float]
-    details: dict[str, Any]
+    experiment: str = ""
+    arm: str = ""
+    question: str = ""
+    labels: str = ""
+    kind: str = ""
+    fits: bool = True
+    values: dict[str, float] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
     format: int = FORMAT
 
     @property

@@ -79,27 +79,14 @@ def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary
         documents = {each.path: each for each in snapshot.documents()}
         asked = _questions(plan, given, documents, roots[0], chosen.seed or 0, listener)
         with parts.model.session(threading.Event()) as session:
+            scope = Scope(chosen, session.window, session.has_focus, plan.quick)
             setup = {name: getattr(chosen, name) for name in SETUP}
             setup |= {"model": session.name, "quick": plan.quick, "version": version("fgt-lsp")}
-            scope = Scope(chosen, session.window, session.has_focus, plan.quick)
-            book = Ledger(plan.out / ledger.FILE, fingerprint := _digest([json.dumps(setup)]))
-            code = _digest(f"{path}\0{documents[path].content}" for path in sorted(documents))
-            blank = Entry(
-                fingerprint, ", ".join(str(root.resolve()) for root in roots), code, "", "", "", "", "", True, {}, {}
-            )
-            tasks = [
-                _Task(name, arm, question)
-                for question in asked
-                for name, experiment in EXPERIMENTS.items()
-                if name in plan.experiments
-                for arm in experiment.arms(scope)
-                if _applies(name, arm, question)
-            ]
-            for name in (name for name in plan.experiments if not any(task.experiment == name for task in tasks)):
-                listener.notice(
-                    f"`{name}` is left out, as the questions or the model lack what it needs; see docs/eval.md."
-                )
-            _work(tasks, Bench(parts, snapshot, session, chosen), book, blank, listener)
+        book = Ledger(plan.out / ledger.FILE, fingerprint := _digest([json.dumps(setup)]))
+        workspace = ", ".join(str(root.resolve()) for root in roots)
+        code = _digest(sorted(_digest([each.path, each.content]) for each in snapshot.documents()))
+        tasks = _tasks(plan.experiments, asked, scope, listener)
+        _work(tasks, Bench(parts, snapshot), book, Entry(fingerprint, workspace, code), listener)
         result = summary.of(book.current(), scope, setup)
         report.write(result, plan.out)
         return result
@@ -140,6 +127,16 @@ def _questions(
 def _mentioned(terms: Sequence[str], documents: Iterable[Document]) -> bool:
     pattern = re.compile("|".join(map(re.escape, terms)), re.IGNORECASE)
     return any(pattern.search(each.content) for each in documents)
+
+
+def _tasks(names: Sequence[str], asked: Sequence[Question], scope: Scope, listener: Listener) -> list[_Task]:
+    """Question by question, since the model can then reuse what it has read."""
+    arms = [(name, arm) for name, each in EXPERIMENTS.items() if name in names for arm in each.arms(scope)]
+    tasks = [_Task(name, arm, question) for question in asked for name, arm in arms if _applies(name, arm, question)]
+    for name in names:
+        if not any(task.experiment == name for task in tasks):
+            listener.notice(f"`{name}` is left out, since it needs {EXPERIMENTS[name].needs}.")
+    return tasks
 
 
 def _applies(experiment: str, arm: Arm, question: Question) -> bool:
