@@ -100,7 +100,7 @@ class Definitions:
         """For a parameter, a key, or a library's name."""
         name = mention.spelled
         hit = next((each for each in self._chunks if whole_word(name).search(each.text)), None)
-        return hit and Link(name, hit.path, hit.uri, line_at(hit, first_row(hit, name)))
+        return Link(name, hit.path, hit.uri, line_at(hit, first_row(hit, name))) if hit else None
 
 
 def _is_owned(definition: _Definition, owner: str) -> bool:

@@ -60,6 +60,8 @@ def write(
     markdown = render.render(text, chunks, cited, checked)
     if generated["truncated"]:
         markdown += f"\n\n*Cut off after {generated['new_tokens']} tokens; raise `max_new_tokens` for more.*"
+    elif generated["looped"] and not text.rstrip().endswith((".", "\u3002")):
+        markdown += "\n\n*Ended here, since the model began to repeat itself.*"
     stats = replace(
         stats_of(snapshot),
         prompt_tokens=generated["prompt_tokens"],

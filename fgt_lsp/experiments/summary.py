@@ -105,7 +105,8 @@ def _row(arm: Arm, first: Arm, measures: Sequence[str], values: Values, entries:
     means, differences = {}, {}
     for measure in measures:
         if own := list(values[arm.name][measure].values()):
-            means[measure] = (intervals.share if MEASURES[measure].is_yes_or_no else intervals.mean)(own)
+            mean = (intervals.share if MEASURES[measure].is_yes_or_no else intervals.mean)(own)
+            means[measure] = mean._replace(low=mean.low and max(0.0, mean.low))  # no measure is negative
         if arm is not first and (gains := _gains(values, arm.name, first.name, measure)):
             differences[measure] = intervals.mean(gains)
     return Row(arm, sum(each.arm == arm.name and not each.fits for each in entries), means, differences)
