@@ -73,8 +73,9 @@ class Bench:
             return self._read(question, arm, asked, self._whole(asked, subset, searcher), searcher)
         budget = chosen.context_tokens or 0
         reading = request.choose(asked, where, searcher, budget)
-        if arm.work == "writes" and not (reading.found or searcher.is_on_topic):
-            return self._measured(question, request.NOT_FOUND, [], {"refused": 1, "tokens": 0})
+        if not (reading.found or searcher.is_on_topic):
+            refusal = self._measured(question, request.NOT_FOUND, [], {"refused": 1, "tokens": 0})
+            return refusal if arm.work == "writes" else Trial()
         fitted = request.fit(session, asked, reading, where, budget, chosen.max_new_tokens)
         return self._read(question, arm, asked, fitted, searcher)
 
