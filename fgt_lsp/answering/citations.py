@@ -22,7 +22,7 @@ from fgt_lsp.ranking import lexicon
 from fgt_lsp.results import Citation, Hit, Link
 
 MAX_LINES = 16
-MIN_COVER = 0.6  # of the weight of a sentence's words
+MIN_COVER = 0.8  # of the weight of a sentence's words; with less, too many citations are wrong
 MIN_WORDS = 4  # telling ones, of a sentence that is about no definition
 LINE_COST = 0.004
 ATTENTION_WEIGHT = 0.3
