@@ -50,7 +50,7 @@ def ratio(paired: Sequence[tuple[float, float]]) -> Estimate | None:
     if not theirs:
         return None
     sums = values[np.random.default_rng(0).integers(len(values), size=(RESAMPLES, len(values)))].sum(axis=1)
-    ratios = np.divide(*sums.T, out=np.full(RESAMPLES, np.inf), where=sums[:, 1] != 0)
+    ratios = np.divide(sums[:, 0], sums[:, 1], out=np.full(RESAMPLES, np.inf), where=sums[:, 1] != 0)
     low, high = np.quantile(ratios, [0.025, 0.975], method="nearest").tolist()
     if len(values) < 2 or high == np.inf:
         return Estimate(float(ours / theirs), None, None, len(values))
