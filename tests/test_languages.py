@@ -2,7 +2,7 @@
 
 import pytest
 
-from fgt_lsp.answering.names import names_in
+from fgt_lsp.answering.mentions import in_span
 from fgt_lsp.chunking import chunker
 from fgt_lsp.index.roles import Role, role_of
 from tests.support import paths, write
@@ -343,7 +343,8 @@ def test_roles(role):
 
 def test_an_answer_may_name_a_file_in_any_language():
     spans = ("Kite.kt:12", "kite.hpp", "Kite.svelte", "kite.fly")
-    assert list(map(names_in, spans)) == [["Kite.kt"], ["kite.hpp"], ["Kite.svelte"], ["kite", "fly"]]
+    found = [mention.names for span in spans for mention in in_span(span)]
+    assert found == [("Kite.kt",), ("kite.hpp",), ("Kite.svelte",), ("kite", "fly")]
 
 
 def test_search_finds_a_definition_in_a_windows_file(tmp_path, engine_for):

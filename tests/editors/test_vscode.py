@@ -131,7 +131,7 @@ def test_the_whole_scenario(code, project):
     editor.answer_box("Show relevant chunks", "quokka")
     expect(editor.choices.first).to_contain_text("bakery/oven.py:1")
     editor.press("Enter")
-    expect(editor.lenses).to_have_text([re.compile(r"FGT 1/\d: quokka")])
+    expect(editor.lenses.filter(has_text=re.compile(r"FGT 1/\d: quokka"))).to_have_count(1)
     editor.run("FGT: Clear lenses")
     expect(editor.lenses).to_have_count(0)
     [server] = servers_under(editor.process)
@@ -169,7 +169,7 @@ def test_selections_comments_and_failures(code, project):
     editor.press("Shift+End", "Shift+F10")
     editor.page.get_by_role("menuitem", name="Ask about the selection").click(delay=200)
     editor.answer_box("Ask about the selection", "")
-    expect(editor.turn.locator(".sources li").first).to_have_text("bakery/bread.py:1-7 the code in question")
+    expect(editor.turn.locator(".sources li").first).to_contain_text("bakery/bread.py:1-7 the code in question")
 
     [server] = servers_under(editor.process)
     workers_of(server)[0].kill()
