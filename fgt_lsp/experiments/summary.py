@@ -42,6 +42,7 @@ MEASURES = {
     "refused": Measure("Refused", "questions on which nothing was found, so that no model was asked", ".1%", True),
     "denies": Measure("Says so", "answers whose first sentence has a word of denial", ".1%", True),
 }
+_SHARES = ("terms", "spans", "files", "recall", "cited", "copied")
 
 Values = dict[str, dict[str, dict[str, float]]]  # by arm, measure and question
 
@@ -106,7 +107,8 @@ def _row(arm: Arm, first: Arm, measures: Sequence[str], values: Values, entries:
     for measure in measures:
         if own := list(values[arm.name][measure].values()):
             mean = (intervals.share if MEASURES[measure].is_yes_or_no else intervals.mean)(own)
-            means[measure] = mean._replace(low=mean.low and max(0.0, mean.low))  # no measure is negative
+            most = 1.0 if measure in _SHARES else math.inf
+            means[measure] = mean._replace(low=mean.low and max(0.0, mean.low), high=mean.high and min(most, mean.high))
         if arm is not first and (gains := _gains(values, arm.name, first.name, measure)):
             differences[measure] = intervals.mean(gains)
     return Row(arm, sum(each.arm == arm.name and not each.fits for each in entries), means, differences)
