@@ -1,7 +1,7 @@
 """The experiments. Each is a few arms: ways of answering that differ in one thing."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from fgt_lsp.settings import Settings
@@ -23,7 +23,7 @@ class Arm:
 
     name: str
     settings: Mapping[str, object] = field(default_factory=dict)
-    source: Literal["ranker", "bm25", "signal", "all"] = "ranker"
+    source: Literal["ranker", "bm25", "all"] = "ranker"
     work: Literal["writes", "follows", "ranks"] = "writes"
     signal: str = ""
     level: int = 0
@@ -69,16 +69,8 @@ def _answers(scope: Scope) -> list[Arm]:
 
 
 def _both(level: int, *, whole_files: bool, suffix: str = "") -> list[Arm]:
-    return [
-        Arm(f"{name}{suffix}", settings, source, level=level, whole_files=whole_files, force=True, series=name, x=level)
-        for name, settings, source in _FULL_AND_SELECTED
-    ]
-
-
-_FULL_AND_SELECTED: tuple[tuple[str, dict[str, object], Literal["all", "ranker"]], ...] = (
-    ("full", {"focus": 0.0}, "all"),
-    ("selected", {}, "ranker"),
-)
+    selected = Arm(f"selected{suffix}", level=level, whole_files=whole_files, force=True, series="selected", x=level)
+    return [replace(selected, name=f"full{suffix}", settings={"focus": 0.0}, source="all", series="full"), selected]
 
 
 def _levels(scope: Scope) -> list[Arm]:
@@ -94,7 +86,7 @@ def _thresholds(scope: Scope) -> list[Arm]:
 
 
 def _signals(scope: Scope) -> list[Arm]:
-    alone = [Arm(name, source="signal", work="ranks", signal=name) for name in SIGNALS[scope.settings.ranker]]
+    alone = [Arm(name, work="ranks", signal=name) for name in SIGNALS[scope.settings.ranker]]
     return [Arm("combined", work="ranks"), *alone, Arm("BM25", source="bm25", work="ranks")]
 
 

@@ -1,6 +1,5 @@
 """A run: its questions, the trials that it still lacks, and the report."""
 
-import hashlib
 import json
 import random
 import re
@@ -21,6 +20,7 @@ from fgt_lsp.experiments.bench import Bench
 from fgt_lsp.experiments.catalog import EXPERIMENTS, Arm, Scope
 from fgt_lsp.experiments.ledger import Entry, Ledger
 from fgt_lsp.experiments.questions import ABSENT, Question
+from fgt_lsp.index.analysis import digest
 from fgt_lsp.index.document import Document
 from fgt_lsp.models.local import USUAL_CONTEXT
 from fgt_lsp.runtime import Configuration
@@ -82,9 +82,9 @@ def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary
             scope = Scope(chosen, session.window, session.has_focus, plan.quick)
             setup = {name: getattr(chosen, name) for name in SETUP}
             setup |= {"model": session.name, "quick": plan.quick, "version": version("fgt-lsp")}
-        book = Ledger(plan.out / ledger.FILE, fingerprint := _digest([json.dumps(setup)]))
+        book = Ledger(plan.out / ledger.FILE, fingerprint := _fingerprint(setup))
         workspace = ", ".join(str(root.resolve()) for root in roots)
-        code = _digest(sorted(_digest([each.path, each.content]) for each in snapshot.documents()))
+        code = _fingerprint(sorted(_fingerprint([each.path, each.content]) for each in snapshot.documents()))
         tasks = _tasks(plan.experiments, asked, scope, listener)
         _work(tasks, Bench(parts, snapshot), book, Entry(fingerprint, workspace, code), listener)
         result = summary.of(book.current(), scope, setup)
@@ -154,7 +154,7 @@ def _work(tasks: list[_Task], bench: Bench, book: Ledger, blank: Entry, listener
             experiment=task.experiment,
             arm=task.arm.name,
             question=task.question.text,
-            labels=_labels(task.question),
+            labels=_fingerprint(asdict(task.question)),
             kind=task.question.kind,
         )
         for task in tasks
@@ -181,12 +181,5 @@ def _has(book: Ledger, wanted: Entry) -> bool:
     return known is not None and (known.code, known.labels) == (wanted.code, wanted.labels)
 
 
-def _labels(question: Question) -> str:
-    return _digest([json.dumps(asdict(question), default=sorted)])
-
-
-def _digest(texts: Iterable[str]) -> str:
-    digest = hashlib.blake2b(digest_size=8)
-    for text in texts:
-        digest.update(text.encode(errors="replace") + b"\0")
-    return digest.hexdigest()
+def _fingerprint(value: object) -> str:
+    return digest("eval", json.dumps(value, default=sorted).encode()).hex()

@@ -9,9 +9,8 @@ from typing import Literal, NotRequired, TypedDict
 ROUNDING_VERSION = 1  # raise it when the same weights would be rounded otherwise
 
 Pooling = Literal["mean", "last"]
-Glance = tuple[
-    int, int, int, float
-]  # an offset in the answer, an excerpt, a line of it from 0, and the attention there
+# An offset in the answer, an excerpt, a line of it from 0, and the attention there.
+Glance = tuple[int, int, int, float]
 
 
 class Part(TypedDict):
