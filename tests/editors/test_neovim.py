@@ -51,7 +51,13 @@ def neovim(terminal, private_home):
             assert done.returncode == 0, done.stderr
             return json.loads(done.stdout)
 
-        editor.lua = lua
+        def found(query):
+            """Past the plugin, whose list would open whenever the reply came, and take the cursor."""
+            params = f"{{command = 'fgt.search', arguments = {{{{query = '{query}'}}}}}}"
+            reply = lua(f"vim.lsp.get_clients()[1]:request_sync('workspace/executeCommand', {params}, 30000)")
+            return [hit["path"] for hit in reply["result"]["hits"]]
+
+        editor.lua, editor.found = lua, found
         editor.answer = lambda: "\n".join(lua("vim.fn.getbufline('fgt://answer', 1, '$')"))
         editor.wait(re.escape(Path(file).name) + ":1")
         return editor
@@ -82,8 +88,7 @@ def test_the_whole_scenario(neovim, project, program):
     assert editor.answer().endswith("> Stopped.")
 
     (project / ".fgt.toml").write_text(BRIEF)
-    eventually(lambda: editor.enter(":Fgt search brevity") or ".fgt.toml|" in editor.screen)  # so it has been read
-    editor.enter(":cclose")
+    eventually(lambda: ".fgt.toml" in editor.found("brevity"))  # so it has been read
     editor.enter(f":Fgt {QUESTION}")
     editor.wait(r"FGT \d/\d: What does")
     editor.press("C-w", "l")

@@ -31,6 +31,12 @@ local function file_of(buffer)
   return is_file and vim.fs.normalize(name) or nil
 end
 
+--- Git's own files, such as a commit's message, are no part of a project.
+local function source_of(buffer)
+  local file = vim.api.nvim_buf_is_loaded(buffer) and file_of(buffer)
+  return file and not file:find("/.git/", 1, true) and file or nil
+end
+
 local function project_around(path)
   local root = vim.fs.root(path, function(name)
     return name == ".git" or name == ".fgt.toml"
@@ -81,7 +87,7 @@ end
 
 local function attach_all(session)
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    local file = vim.api.nvim_buf_is_loaded(buffer) and file_of(buffer)
+    local file = source_of(buffer)
     if file and session_around(file) == session then
       attach(buffer, session)
     end
@@ -187,8 +193,8 @@ end
 
 --- Attaches a file, and starts a server if the file is in a project near the current folder. It never complains.
 function M.attach(buffer)
-  local file = file_of(buffer)
-  if not file or file:find("/.git/", 1, true) then
+  local file = source_of(buffer)
+  if not file then
     return
   end
   local session = session_around(file)
