@@ -76,14 +76,15 @@ class Bench:
         if not (reading.found or searcher.is_on_topic):
             refusal = self._measured(question, request.NOT_FOUND, [], {"refused": 1, "tokens": 0})
             return refusal if arm.work == "writes" else Trial()
+        if not arm.hints:
+            reading = replace(reading, question=_without_hints(asked, searcher))
         fitted = request.fit(session, asked, reading, where, budget, chosen.max_new_tokens)
         return self._read(question, arm, asked, fitted, searcher)
 
     def _whole(self, asked: request.Request, subset: subsets.Subset, searcher: Variant) -> Fitted:
-        """Nothing is ranked, so the instruction can name no definitions."""
         items = packing.items(subset.snapshot, subset.ranked)
         chunks = packing.arranged([replace(item, heads=()) for item in items])
-        messages = prompt.messages(request.put(asked, searcher, [], [], 0), chunks, [])
+        messages = prompt.messages(_without_hints(asked, searcher), chunks, [])
         if self._session.measure(messages) + searcher.settings.max_new_tokens > self._session.window:
             raise TooLong
         return Fitted(messages, items, chunks, searcher.settings.max_new_tokens)
@@ -146,7 +147,13 @@ class Bench:
                 values["terms"] = measures.terms_found(question, text) / len(question.terms)
             if question.spans:
                 values["spans"] = measures.spans_seen(question, read)
+            if len({span.path for span in question.spans}) > 1:
+                values["across"] = values["spans"]
         return Trial({name: float(value) for name, value in values.items()}, details={"answer": text, "read": read})
+
+
+def _without_hints(asked: request.Request, searcher: Searcher) -> str:
+    return request.put(asked, searcher, [], [], 0)
 
 
 def _ranked(question: Question, hits: list[Hit]) -> Trial:

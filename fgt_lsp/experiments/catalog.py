@@ -18,6 +18,7 @@ class Arm:
     """`settings` are changes to the user's. With a `level`, the workspace is a subset of so many tokens.
 
     An arm that only `follows` takes the loss on the reference answer, and one that `ranks` asks no model.
+    Unless it `hints`, the instruction does not name the best definitions.
     `series` and `x` place it in a plot.
     """
 
@@ -29,6 +30,7 @@ class Arm:
     level: int = 0
     whole_files: bool = False
     force: bool = False
+    hints: bool = True
     series: str = ""
     x: float = 0
 
@@ -70,7 +72,14 @@ def _answers(scope: Scope) -> list[Arm]:
 
 def _both(level: int, *, whole_files: bool, suffix: str = "") -> list[Arm]:
     selected = Arm(f"selected{suffix}", level=level, whole_files=whole_files, force=True, series="selected", x=level)
-    return [replace(selected, name=f"full{suffix}", settings={"focus": 0.0}, source="all", series="full"), selected]
+    full = replace(selected, name=f"full{suffix}", settings={"focus": 0.0}, source="all", hints=False, series="full")
+    return [full, selected]
+
+
+def _context(scope: Scope) -> list[Arm]:
+    """The definitions that a hint names are often the terms, so the third arm tells what selection does alone."""
+    full, selected = _both(scope.levels[-1], whole_files=True)
+    return [full, selected, replace(selected, name="selected, no hints", hints=False)]
 
 
 def _levels(scope: Scope) -> list[Arm]:
@@ -122,7 +131,7 @@ EXPERIMENTS = {
         "Thresholds",
         "Chunks above the threshold are read, up to the budget. The floor adds the best ones below it.",
         _thresholds,
-        ("terms", "tokens", "spans", "loss", "score"),
+        ("terms", "tokens", "spans", "across", "loss", "score"),
         "threshold",
     ),
     "repeats": Experiment(
@@ -139,8 +148,9 @@ EXPERIMENTS = {
     "context": Experiment(
         "Full against selected context",
         "The workspace is a subset that fills the window: the labelled files, or their labelled lines if the files "
-        "are too long, and other files drawn by the seed. The model reads all of it, or a selection from it.",
-        lambda scope: _both(scope.levels[-1], whole_files=True),
+        "are too long, and other files drawn by the seed. The model reads all of it, or a selection from it. "
+        "With a selection, the prompt also names the best definitions; the last arm goes without these hints.",
+        _context,
         ("terms", "tokens", "score", "loss", "invented", "spans", "seconds"),
         needs=_FILES,
     ),

@@ -1,6 +1,6 @@
 """Means with 95% intervals. Arms are compared question by question, since questions differ far more than arms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -23,6 +23,12 @@ class Estimate(NamedTuple):
         """0 unless the interval lies on one side of zero."""
         return 0 if self.low is None or self.high is None else (self.low > 0) - (self.high < 0)
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """With few questions, an interval reaches past what the measure can be."""
+        if self.low is None or self.high is None:
+            return self
+        return self._replace(low=max(least, self.low), high=min(most, self.high))
+
 
 def mean(values: Sequence[float], tries: int = 1) -> Estimate:
     """By Student's t. For the best of several `tries`, the interval widens by Bonferroni's rule."""
@@ -37,10 +43,6 @@ def share(values: Sequence[float]) -> Estimate:
     """Of values that are 0 or 1, by Wilson's interval, which is not empty when none is 1."""
     interval = stats.binomtest(round(sum(values)), len(values)).proportion_ci(method="wilson")
     return Estimate(fmean(values), float(interval.low), float(interval.high), len(values))
-
-
-def pairs(ours: Mapping[str, float], theirs: Mapping[str, float]) -> list[tuple[float, float]]:
-    return [(ours[question], theirs[question]) for question in sorted(ours.keys() & theirs.keys())]
 
 
 def ratio(paired: Sequence[tuple[float, float]]) -> Estimate | None:

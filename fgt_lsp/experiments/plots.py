@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from fgt_lsp.experiments.catalog import Experiment
 from fgt_lsp.experiments.intervals import Estimate
-from fgt_lsp.experiments.summary import MEASURES, Outcome, Row
+from fgt_lsp.experiments.labels import MEASURES
+from fgt_lsp.experiments.summary import Outcome, Row
 
 
 def draw(experiment: Experiment, outcome: Outcome, path: Path) -> None:
@@ -45,7 +46,7 @@ def _lines(axes: Axes, rows: Sequence[Row], measure: str, axis: str) -> None:
         axes.set(xscale="log", xlabel=axis, ylabel=label)
         axes.set_xticks(ticks, [f"{each:g}" for each in ticks])
         axes.minorticks_off()
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 
 
 def _reach(estimates: Sequence[Estimate]) -> list[list[float]]:

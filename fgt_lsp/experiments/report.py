@@ -8,8 +8,10 @@ from typing import Any
 from fgt_lsp.answering import markup
 from fgt_lsp.experiments import plots
 from fgt_lsp.experiments.catalog import EXPERIMENTS
+from fgt_lsp.experiments.findings import Finding
 from fgt_lsp.experiments.intervals import Estimate
-from fgt_lsp.experiments.summary import MEASURES, MIN_QUESTIONS, Finding, Outcome, Summary
+from fgt_lsp.experiments.labels import MEASURES
+from fgt_lsp.experiments.summary import MIN_QUESTIONS, Outcome, Summary
 
 MARKDOWN = "report.md"
 
