@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from fgt_lsp import Engine, Search
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.events import Listener
-from fgt_lsp.runtime import Configuration
 
 FILES = 120  # enough for a checkpoint
 WORDS = ("kite", "wind", "tail", "knot", "cloud", "string", "spar", "reel")

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import questions
-from fgt_lsp import Engine, Hit, settings
+from fgt_lsp import Engine, Hit, setting_sources
 from fgt_lsp.experiments.measures import HITS
 from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.experiments.rankers import bm25
@@ -36,7 +36,9 @@ def main() -> None:
     parser = questions.parser(__doc__)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; repeatable")
     arguments = parser.parse_args()
-    given = {name: settings.parse_value(text) for name, _, text in (each.partition("=") for each in arguments.set)}
+    given = {
+        name: setting_sources.parse_value(text) for name, _, text in (each.partition("=") for each in arguments.set)
+    }
     projects = questions.read_projects(arguments)
     ours, peer = zip(
         *(_project(arguments.corpora / name, asked, given) for name, asked in projects.items()), strict=True

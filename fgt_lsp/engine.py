@@ -13,6 +13,7 @@ from fgt_lsp.answering import request as answering
 from fgt_lsp.answering import topic, writing
 from fgt_lsp.answering.places import Places
 from fgt_lsp.answering.prompt import MAX_TURNS, Fitted, Turn
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.errors import BadQuestion, FgtError, TooLong, UsageError
 from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.index.snapshot import Snapshot
@@ -22,7 +23,7 @@ from fgt_lsp.ranking import related, selection
 from fgt_lsp.ranking.query import parse
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Answer, Hit, Place, Search, Status
-from fgt_lsp.runtime import Configuration, Parts, Runtime
+from fgt_lsp.runtime import Parts, Runtime
 from fgt_lsp.text import unify_line_ends, well_formed
 
 MAX_LIMIT = 100_000
@@ -161,6 +162,7 @@ class Engine:
         index.rescan()
         index.await_files(None if wait else self._search_patience.files, cancel)
         if wait:
+            index.await_stored_vectors(None, cancel)
             index.await_vectors(None, cancel)
             if failure := index.embedder_failure:
                 raise failure

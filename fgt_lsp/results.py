@@ -12,9 +12,9 @@ ModelState = Literal["unloaded", "downloading", "loading", "ready", "error"]
 
 @dataclass(frozen=True)
 class Place:
-    """A file, or lines of one. `path` is absolute or relative to a workspace folder; lines are 1-based, inclusive.
+    """A file, or lines of one. `path` is absolute, relative to a workspace folder, or a hit's `uri`.
 
-    With `start` alone it is that one line.
+    Lines are 1-based and inclusive. With `start` alone it is that one line.
     """
 
     path: str

@@ -8,10 +8,10 @@ import threading
 import pytest
 
 from fgt_lsp import Cancelled, Place, UsageError
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.models.local import Session
 from fgt_lsp.models.protocol import text_of
 from fgt_lsp.models.worker.main import explained
-from fgt_lsp.runtime import Configuration
 from tests.support import write
 
 pytestmark = pytest.mark.real_model

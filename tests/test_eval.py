@@ -65,6 +65,13 @@ def test_the_shipped_questions_fit_the_code(engine_for):
         )
 
 
+def test_the_training_examples_fit_the_code(engine_for):
+    documents = {f"fgt_lsp/{each.path}": each for each in snapshot_of(engine_for(runner.PACKAGE)).documents()}
+    for line in (runner.PACKAGE.parent / "benchmarks" / "examples" / "own.jsonl").read_bytes().splitlines():
+        named = tuple(each.split(":") for each in json.loads(line)["definitions"] if each.startswith("fgt_lsp/"))
+        assert len(Question("", definitions=named).placed(documents).spans) == len(named)
+
+
 def test_commits_become_questions(bakery):
     git(bakery, "init")
     for message, name in (
@@ -126,6 +133,27 @@ def test_a_setting_is_suggested_only_if_it_wins_beyond_chance(gain, suggested):
     assert [each.settings for each in result.suggestions] == suggested
 
 
+def test_wins_ties_and_losses_are_counted_apart_with_hints_and_without():
+    terms = {"full": [0, 0.5, 0, 1, 0], "selected": [1, 0.5, 0, 0, 1], "selected, no hints": [0, 0, 0, 0, 1]}
+    entries = [
+        Entry("", "w", "", "context", arm, str(number), values={"terms": value})
+        for arm, values in terms.items()
+        for number, value in enumerate(values)
+    ]
+    outcome = summary.of(entries, catalog.Scope(Settings(), 8192, True, False), {}).outcomes["context"]
+    assert [each.value for each in outcome.findings] == [2, 1, 1, 1, 1, 0, 2, 2]
+    assert outcome.rows[1].differences["terms"].high == 1
+
+
+def test_the_change_per_doubling_is_a_slope_and_the_scores_is_a_share():
+    entries = [
+        Entry("", "w", "", "levels", f"full {level}K", "a", values={"loss": 2 + step / 10, "score": 110 - 10 * step})
+        for step, level in enumerate((1, 2, 4))
+    ]
+    outcome = summary.of(entries, catalog.Scope(Settings(), 8192, True, False), {}).outcomes["levels"]
+    assert [each.value.value for each in outcome.findings] == pytest.approx([0.1, -0.1])
+
+
 def test_a_folder_with_other_files_is_left_alone(bakery):
     done = fgt("eval", "--out", bakery)
     assert done.returncode == 2 and "holds other files" in done.stderr and not (bakery / ".gitignore").exists()
@@ -165,6 +193,8 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
         found["absent"]["arms"]["yours"]["means"]["refused"]["value"]
         > found["absent"]["arms"]["no floor"]["means"]["refused"]["value"]
     )
+    tokens = [found["context"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("selected", "selected, no hints")]
+    assert tokens[0] > tokens[1]
     assert found["focus"]["arms"]["paper 0.5"]["differences"]["loss"]["value"] != 0
 
 

@@ -3,16 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from fgt_lsp import settings
+from fgt_lsp import setting_sources, settings
 from tests.support import write
 
 
 def load(root, **given):
-    return settings.load(root, given, "--set")
+    return setting_sources.load(root, given, "--set")
 
 
 def test_later_sources_win(root, monkeypatch):
-    write(root, {settings.user_file(): "seed = 1\nfocus = 1\nmin_chunks = 1\ntemperature = 1"})
+    write(root, {setting_sources.user_file(): "seed = 1\nfocus = 1\nmin_chunks = 1\ntemperature = 1"})
     write(root, {".fgt.toml": "focus = 2\nmin_chunks = 2\ntemperature = 2"})
     monkeypatch.setenv("FGT_MIN_CHUNKS", "3")
     monkeypatch.setenv("FGT_TEMPERATURE", "3")
@@ -76,4 +76,6 @@ def test_the_manual_lists_every_key_with_its_guard_and_default():
     }
     for name, (_, cell) in rows.items():
         if cell.startswith("`"):
-            assert settings.KEYS[name].parse(settings.parse_value(cell.strip("`"))) == getattr(settings.Settings, name)
+            assert settings.KEYS[name].parse(setting_sources.parse_value(cell.strip("`"))) == getattr(
+                settings.Settings, name
+            )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fgt_lsp import settings
+from fgt_lsp import setting_sources, settings
 from fgt_lsp.events import Listener
 from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.index.analysis import Column
@@ -41,10 +41,11 @@ class Workspace:
 
     @classmethod
     def read(cls, root: Path, exclude: tuple[str, ...] = ()) -> "Workspace":
-        chosen = settings.load(None, {"exclude": exclude}, "").settings
+        chosen = setting_sources.load(None, {"exclude": exclude}, "").settings
         index = LiveIndex([Folder(root.resolve(), chosen)], chosen, _encoder(), False, Listener())
         index.start()
         index.await_files(None, _NEVER)
+        index.await_stored_vectors(None, _NEVER)
         index.await_vectors(None, _NEVER)
         index.close()
         return cls(index.snapshot)

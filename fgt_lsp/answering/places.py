@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from fgt_lsp.errors import UsageError
 from fgt_lsp.index.document import FileKey
@@ -49,10 +50,16 @@ class Places:
         return any(spot.document.uri == hit.uri and spot.text.rstrip() == hit.text.rstrip() for spot in spots)
 
     def _keys(self, place: Place) -> list[FileKey]:
-        if "\0" in place.path:
-            return []
-        paths = (Path(os.path.normpath(folder.root / place.path)) for folder in self.index.folders)
+        named = (_within(folder.root, place.path) for folder in self.index.folders)
+        paths = (Path(os.path.normpath(each)) for each in named if "\0" not in each)
         return list(dict.fromkeys(filter(None, map(self.index.key_for, paths))))
+
+
+def _within(root: Path, path: str) -> str:
+    """`path` may also be a hit's `uri`."""
+    if path.startswith(prefix := root.as_uri().rstrip("/") + "/"):
+        path = os.fsdecode(unquote_to_bytes(path.removeprefix(prefix)))
+    return os.path.join(root, path)
 
 
 def _with_folders(path: str) -> list[str]:

@@ -23,7 +23,7 @@ from fgt_lsp.settings import Settings
 from fgt_lsp.text import fenced, one_line
 
 EMPTY = "This workspace is empty: it has no files to read; check the folder, and see `fgt index --list`."
-NOT_FOUND = "Nothing in this workspace seems to be about that; try other words, or `force` an answer."
+NOT_FOUND = "Nothing in this workspace seems to be about that; try other words."
 SHRUNK = "{tokens:,} tokens of code were more than the model has room for, so it reads half as many."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 NEAREST = 3

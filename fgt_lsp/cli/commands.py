@@ -8,19 +8,19 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from fgt_lsp.answering.request import EMPTY
+from fgt_lsp.answering.request import EMPTY, NOT_FOUND
 from fgt_lsp.cli.conversation import Asked, Conversation, interruptible
 from fgt_lsp.cli.output import Output
 from fgt_lsp.cli.places import place_of
 from fgt_lsp.cli.reporter import Reporter
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.engine import Engine
 from fgt_lsp.errors import BadQuestion, FgtError, UsageError
 from fgt_lsp.results import Answer, Search
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.text import decode, one_line, printable
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
-NOTHING = "Nothing in this workspace seems to be about that; try other words."
+UNRELATED = "No other code seems to be related to that line."
 
 
 def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
@@ -140,11 +140,9 @@ class _Command:
             if not engine.status().chunks:
                 self._reporter.notice(EMPTY)
             elif not result.found:
-                self._reporter.notice(
-                    NOTHING
-                    if self._arguments.command != "related"
-                    else "No other code seems to be related to that line."
-                )
+                self._reporter.notice(UNRELATED if self._arguments.command == "related" else NOT_FOUND)
+        if isinstance(result, Answer) and not (result.found or result.stats.prompt_tokens) and engine.status().chunks:
+            self._reporter.notice(f"`{'/force' if self.converses else '--force'}` asks the model anyway.")
         if not result.complete:
             self._reporter.notice(INCOMPLETE)
         return 0

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from fgt_lsp.cli.places import place_of
 from fgt_lsp.engine import Engine
@@ -93,8 +91,7 @@ class Conversation:
                 asked, answer = self._latest()
                 if not (hit := {str(own): each for own, each in enumerate(answer.chunks, 1)}.get(number)):
                     raise UsageError("Give the number of a source of the last answer, as in /mute 2.")
-                muted = Place(url2pathname(urlsplit(hit.uri).path), hit.start, hit.end)
-                self._ask(replace(asked, mute=(*asked.mute, muted)))
+                self._ask(replace(asked, mute=(*asked.mute, Place(hit.uri, hit.start, hit.end))))
             case ["/force"]:
                 self._ask(replace(self._latest()[0], force=True))
             case ["/prompt"]:

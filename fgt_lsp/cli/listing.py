@@ -2,10 +2,10 @@
 
 import json
 
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.errors import FgtError
 from fgt_lsp.events import Listener
 from fgt_lsp.results import ModelStatus, Skipped, Status
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.text import one_line, well_formed
 from fgt_lsp.workspace.tree import Tree
 from fgt_lsp.workspace.watcher import Watcher

@@ -4,7 +4,7 @@ import argparse
 from importlib.metadata import version
 from typing import NoReturn
 
-from fgt_lsp import settings
+from fgt_lsp import setting_sources, settings
 from fgt_lsp.errors import UsageError
 
 _EXAMPLES = """examples:
@@ -24,7 +24,7 @@ class _Parser(argparse.ArgumentParser):
 def _settings_help() -> str:
     rows = (f"  {name:<20}{key.help}" for name, key in settings.KEYS.items())
     return "\n".join(
-        [f"settings (--set KEY=VALUE, FGT_KEY, {settings.WORKSPACE_FILE}, {settings.user_file()}):", *rows]
+        [f"settings (--set KEY=VALUE, FGT_KEY, {settings.WORKSPACE_FILE}, {setting_sources.user_file()}):", *rows]
     )
 
 

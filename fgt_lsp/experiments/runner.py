@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.engine import Engine
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import Listener, Progress
@@ -23,7 +24,6 @@ from fgt_lsp.experiments.questions import ABSENT, Question
 from fgt_lsp.index.analysis import digest
 from fgt_lsp.index.document import Document
 from fgt_lsp.models.local import USUAL_CONTEXT
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.settings import Settings
 
 PACKAGE = Path(__file__).parent.parent

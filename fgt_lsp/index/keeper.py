@@ -63,17 +63,20 @@ class Keeper:
 
     @property
     def due(self) -> bool:
+        """Each start tidies the cache once. While vectors are still coming, they alone are no reason to write."""
         snapshot = self._current.snapshot
-        has_all_vectors = snapshot.embedded_count == snapshot.chunk_count
-        has_new_vectors = has_all_vectors and snapshot.embedded_count - self._saved_vectors >= MANY_VECTORS
-        return self._thread is None or self.changed_files >= MANY_FILES or has_new_vectors
+        vectors = snapshot.embedded_count if snapshot.embedded_count == snapshot.chunk_count else 0
+        return self._thread is None or self._is_news(vectors)
+
+    def _is_news(self, vectors: int) -> bool:
+        return self.changed_files >= MANY_FILES or vectors - self._saved_vectors >= MANY_VECTORS
 
     def keep(self, stamps: Mapping[FileKey, Stamp]) -> None:
         """`stamps` belong to the current snapshot."""
         snapshot, embedder = self._current.with_embedder()
-        is_news = self.changed_files >= MANY_FILES or snapshot.embedded_count - self._saved_vectors >= MANY_VECTORS
-        state = checkpoint.Checkpoint(snapshot, dict(stamps), embedder) if is_news else None
-        if is_news:
+        state = None
+        if self._is_news(snapshot.embedded_count):
+            state = checkpoint.Checkpoint(snapshot, dict(stamps), embedder)
             self.changed_files, self._saved_vectors = 0, snapshot.embedded_count
         self._thread = threading.Thread(target=self._save, args=(state, self._thread), name="checkpoint", daemon=True)
         self._thread.start()

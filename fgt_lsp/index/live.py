@@ -164,7 +164,7 @@ class LiveIndex:
             self._await(lambda: embedding.restored or bool(embedding.failure), seconds, cancel)
 
     def await_vectors(self, seconds: float | None, cancel: threading.Event) -> None:
-        self.await_stored_vectors(seconds, cancel)
+        """After `await_stored_vectors`, for the rest."""
         self._await(lambda: self._has_vectors() or self.paused, seconds, cancel)
 
     def _has_vectors(self) -> bool:

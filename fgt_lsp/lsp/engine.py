@@ -3,11 +3,11 @@
 import threading
 from pathlib import Path
 
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.engine import Engine, Patience
 from fgt_lsp.ranking.glance import glance
 from fgt_lsp.ranking.spot import Spot
 from fgt_lsp.results import Hit
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.settings import Settings
 
 EDIT_SECONDS = 0.5  # how long a hover waits for the latest keystroke to reach the index

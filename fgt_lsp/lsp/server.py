@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 
 from fgt_lsp.chunking import notebook
 from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.errors import FgtError, brief
 from fgt_lsp.lsp import actions, commands, hover
 from fgt_lsp.lsp.buffers import Buffers, path_of
@@ -22,7 +23,6 @@ from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.protocol import Protocol, Refusal
 from fgt_lsp.results import Status
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.threads import in_thread
 
 log = logging.getLogger(__name__)

@@ -14,11 +14,11 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
+from fgt_lsp.configuration import Configuration
 from fgt_lsp.engine import Engine
 from fgt_lsp.errors import FgtError, brief
 from fgt_lsp.events import Listener
 from fgt_lsp.results import Answer, Place, Search
-from fgt_lsp.runtime import Configuration
 from fgt_lsp.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class _Tools:
 
     async def related(
         self,
-        path: Annotated[str, Field(description="A file of the workspace, relative or absolute, as in a hit's `path`.")],
+        path: Annotated[str, Field(description="A file of the workspace: a path, or a hit's `path` or `uri`.")],
         line: int,
         context: Context,
         end: Annotated[int | None, Field(description="The last line, for a range.")] = None,

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from fgt_lsp.models.worker.generation import sample
+from fgt_lsp.models.worker.sampling import sample
 from fgt_lsp.models.worker.steering import COST, WORN_COST, Steerer
 
 

@@ -1,4 +1,4 @@
-"""Prefill, the decode loop and sampling, on a cache that lasts from one answer to the next."""
+"""Prefill and the decode loop, on a cache that lasts from one answer to the next."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -17,10 +17,10 @@ from fgt_lsp.models.worker.decoder import Decoder, nothing
 from fgt_lsp.models.worker.focus import Focus, Tilt
 from fgt_lsp.models.worker.fused import FusedDecoder
 from fgt_lsp.models.worker.guessing import Guesser
+from fgt_lsp.models.worker.sampling import sample
 from fgt_lsp.models.worker.steering import Steerer
 
 MAX_PROBE_TOKENS = 2048
-MAX_REDRAWS = 200
 TILTED_PIECE_TOKENS = 256  # their masks lie in memory, also on a GPU
 FOLLOWED_PIECE_TOKENS = 128  # each has logits for the whole vocabulary
 _CAPACITY_STEP = 2 * graphs.BLOCK
@@ -197,24 +197,3 @@ class Generator:
         return torch.cat(
             [self.decoder.probe(ids[at : at + size], cache, check) for at in range(0, len(ids), size)]
         ).float()
-
-
-def sample(logits: Tensor, temperature: float, random: torch.Generator, steerer: Steerer | None = None) -> int:
-    """A token that is drawn pays its cost once, and the draw is made again. So few tokens are ever spelled out."""
-    token = _drawn(logits, temperature, random)
-    if steerer:
-        paid: set[int] = set()
-        while token not in paid and len(paid) < MAX_REDRAWS and (cost := steerer.cost(token)):
-            logits = logits if paid else logits.to("cpu", copy=True)
-            logits[token] -= cost
-            paid.add(token)
-            token = _drawn(logits, temperature, random)
-        steerer.add(token)
-    return token
-
-
-def _drawn(logits: Tensor, temperature: float, random: torch.Generator) -> int:
-    if not temperature:
-        return int(logits.argmax())
-    shifted = (logits - logits.max()).cpu().double()  # so that no temperature, however small, overflows
-    return int(torch.multinomial((shifted / temperature).softmax(dim=0), 1, generator=random))
