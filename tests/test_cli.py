@@ -104,6 +104,11 @@ def test_search_never_imports_torch_or_reports_home(bakery, encoder_folder, priv
     assert [path.name for path in private_home.iterdir()] == ["cache"]  # the runtime's telemetry would leave a store
 
 
+def test_a_refusal_names_the_flag_that_overrides_it(bakery):
+    done = fgt("ask", "kubernetes ingress", "--set=embedder=none", cwd=bakery)
+    assert done.stdout.startswith("Nothing in this workspace") and "`--force`" in done.stderr
+
+
 def test_one_result_for_each_line_of_input(bakery):
     lines = f"\ufeffsales tax\r\n\n{'x' * 200_000}\nloaves"
     done = fgt("search", "-", "--json", "--limit", 1, cwd=bakery, stdin=lines)

@@ -93,6 +93,12 @@ def test_several_folders_keep_their_files_apart(root, engine_for):
         engine.related(Place("util.py", 1))
 
 
+def test_a_hits_uri_is_a_place(root, engine_for):
+    engine = engine_for(write(root, {"où 50%/a.py": "def melt_ice(): pass", "b.py": "melt_ice()"}))
+    [hit] = engine.related(Place("b.py", 1)).hits
+    assert [each.path for each in engine.related(Place(hit.uri, hit.start)).hits] == ["b.py"]
+
+
 def test_the_public_api(bakery):
     with fgt_lsp.Engine(bakery, {"embedder": "none"}) as engine:
         search = engine.search("tax").to_json()
