@@ -209,9 +209,12 @@ class Engine:
                 notice(answering.PINS_CUT)
             on_chunks(fitted.chunks)
             try:
-                return fitted, writing.write(
+                answer, _ = writing.write(
                     session, request, fitted, snapshot, searcher, lambda text: written.append(on_text(text))
-                ).answer
+                )
+                if writing.was_cut(session, fitted, answer):
+                    notice(writing.CUT.format(tokens=answer.stats.prompt_tokens))
+                return fitted, answer
             except TooLong:
                 tokens = sum(session.count([hit.text for hit in fitted.chunks]))
                 if written or tokens < 2 * MIN_CONTEXT:

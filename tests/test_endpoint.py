@@ -161,6 +161,17 @@ def fake(status, headers, body, listed=(), stalls=False):
             server.shutdown()
 
 
+def test_a_server_that_silently_drops_the_prompt_is_noticed(engine_at, bakery, tmp_path):
+    usage = f"data: {json.dumps({'choices': [], 'usage': {'prompt_tokens': 20, 'completion_tokens': 3}})}\n\n"
+    with fake(200, STREAM, event("It heats.") + event(reason="stop") + usage, listed=["a"]) as server:
+        engine = engine_at(server.url)
+        assert engine.ask(QUESTION).text == "It heats." and "read only 20 tokens" in engine.events.notices[0]
+        write(tmp_path, {"q": json.dumps({"question": QUESTION, "files": ["bakery/oven.py"]})})
+        call = ["eval", "context", f"--root={bakery}", "--questions=q", "--set=embedder=none", "--json"]
+        report = json.loads(fgt(*call, cwd=tmp_path, FGT_ENDPOINT=server.url).stdout)
+    assert report["experiments"]["context"]["arms"]["full"] == {"means": {}, "differences": {}, "tooLarge": 1}
+
+
 @pytest.mark.parametrize(
     ("reply", "words"),
     [

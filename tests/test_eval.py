@@ -8,7 +8,7 @@ import pytest
 
 from fgt_lsp import UsageError
 from fgt_lsp.experiments import catalog, history, intervals, measures, questions, runner, subsets, summary
-from fgt_lsp.experiments.ledger import Entry
+from fgt_lsp.experiments.ledger import Entry, Ledger
 from fgt_lsp.experiments.questions import Lines, Question
 from fgt_lsp.settings import Settings
 from tests.support import MODEL, eventually, fgt, git, program, write
@@ -74,20 +74,45 @@ def test_the_training_examples_fit_the_code(engine_for):
 
 def test_commits_become_questions(bakery):
     git(bakery, "init")
-    for message, name in (
+    for message, names in (
         ("Start with everything at once", "a"),
-        ("fix(till): Round the price (#12)", "bakery/till.py"),
-        ("Bump the version to two", "README.md"),
+        ("fix(till): Round prices to cents (#12)", "bakery/till.py bakery/__init__.py bakery/CHANGES.rst"),
+        ("Bump the version to two", "bakery/till.py"),
+        ("chore: Tidy a few of the imports", "bakery/till.py"),
+        ("Rework all of it at once", "bakery/till.py bakery/b bakery/c bakery/d bakery/e"),
+        ("Fix the release of the till's lock", "bakery/till.py"),
     ):
-        git(write(bakery, {name: message}), "add", ".")
-        git(bakery, "commit", "-m", message.replace("Round the price", "Round prices to cents"))
-    [question] = history.questions(bakery / "bakery", {"till.py"})[:1]
-    assert question.text.endswith(": Round prices to cents") and (question.files, question.terms) == (
-        {"till.py"},
-        ("till",),
-    )
+        git(write(bakery, dict.fromkeys(names.split(), message)), "add", ".")
+        git(bakery, "commit", "-m", message)
+    found = history.questions(bakery / "bakery", {"till.py", "oven.py", "__init__.py", "CHANGES.rst"})
+    assert [(each.text.partition(": ")[2], each.files, each.terms) for each in found] == [
+        ("Fix the release of the till's lock", {"till.py"}, ()),
+        ("Round prices to cents", {"till.py", "__init__.py"}, ("till",)),
+    ]
     with pytest.raises(UsageError, match="No commit"):
         history.questions(bakery, {"other.py"})
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        ({"files": frozenset({"bakery/oven.py", "gone.py"})}, "no file gone.py"),
+        ({"spans": (Lines("bakery/oven.py", 900, 901),)}, "ends before line 900"),
+        ({"definitions": (("bakery/oven.py", "grill"),)}, "no `grill`"),
+    ],
+)
+def test_any_label_that_the_workspace_lacks_is_named(bakery, engine_for, labels, words):
+    documents = {each.path: each for each in snapshot_of(engine_for(bakery)).documents()}
+    with pytest.raises(ValueError, match=words):
+        Question("a", **labels).placed(documents)
+
+
+def test_only_trials_on_the_present_code_count(tmp_path):
+    book = Ledger(tmp_path / "trials", "s")
+    for workspace, code, question in ("a1x", "a1y", "a2x", "b1x", "b1y", "b2x"):
+        book.add(Entry("s", workspace, code, question=question))
+    counted = Ledger(tmp_path / "trials", "s").current("a", "1")
+    assert [each.workspace + each.code + each.question for each in counted] == ["a1y", "b2x"]
 
 
 def test_the_measures_of_an_answer(bakery, engine_for):
@@ -123,7 +148,7 @@ def test_a_subset_has_the_labelled_code_and_seeded_others_or_does_not_fit(bakery
 
 @pytest.mark.parametrize(("gain", "suggested"), [(0.1, [{"focus": 0.5, "focus_mode": "paper"}]), (0.001, [])])
 def test_a_setting_is_suggested_only_if_it_wins_beyond_chance(gain, suggested):
-    losses = {"default 0.15": lambda number: number, "paper 0.5": lambda number: number - gain + (-1) ** number / 50}
+    losses = {"yours": lambda number: number, "paper 0.5": lambda number: number - gain + (-1) ** number / 50}
     entries = [
         Entry("", "w", "", "focus", arm, str(number), "", "", True, {"loss": loss(number)}, {})
         for arm, loss in losses.items()
@@ -162,7 +187,7 @@ def test_a_folder_with_other_files_is_left_alone(bakery):
 @pytest.mark.real_model
 def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_path):
     large = {"question": "How is the dough mixed?", "files": ["long.py"]}
-    write(bakery, {"long.py": LONG * 4})
+    write(bakery, {"long.py": LONG * 4, "bakery/oven.py": (bakery / "bakery/oven.py").read_text() + "\n" * 60})
     write(tmp_path, {"q.jsonl": f"{json.dumps(OVEN)}\n{json.dumps(large)}"})
     settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200")
     call = [
@@ -195,14 +220,23 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     )
     tokens = [found["context"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("selected", "selected, no hints")]
     assert tokens[0] > tokens[1]
+    assert not found["levels"]["arms"]["full 4K"]["means"]  # the files that fit are too few
     assert found["focus"]["arms"]["paper 0.5"]["differences"]["loss"]["value"] != 0
 
 
 @pytest.mark.real_model
-def test_the_papers_ranker_shares_the_model_and_the_report_stays_out_of_the_index(bakery, model_folder, tmp_path):
-    write(tmp_path, {"q.jsonl": json.dumps(OVEN)})
+def test_the_papers_ranker_shares_the_model_and_questions_and_report_stay_out_of_the_index(bakery, model_folder):
+    write(bakery, {"q.jsonl": json.dumps(OVEN)})
     call = ["--set=ranker=paper", f"--set=model={MODEL}", "--json"]
-    done = fgt("eval", "signals", "--questions", tmp_path / "q.jsonl", *call, cwd=bakery)
+    done = fgt(
+        "eval", "signals", "absent", "--limit=1", "--questions=q.jsonl", "--set=max_new_tokens=1", *call, cwd=bakery
+    )
+    read = {
+        lines[0]
+        for row in (bakery / "fgt-eval" / "trials.jsonl").open()
+        for lines in json.loads(row)["details"].get("read", ())
+    }
+    assert "bakery/oven.py" in read and "q.jsonl" not in read
     assert list(json.loads(done.stdout)["experiments"]["signals"]["arms"])[1:4] == ["hidden", "keyword", "structure"]
     assert (bakery / "fgt-eval" / "report.md").exists()
     assert not any("fgt-eval" in path for path in json.loads(fgt("index", "--list", *call, cwd=bakery).stdout)["read"])

@@ -14,6 +14,9 @@ from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Answer
 from fgt_lsp.settings import Settings
 
+CUT = "The server read only {tokens:,} tokens of the prompt; raise its context size, or lower `context_tokens`."
+CUT_SHARE = 0.4  # of the estimate; no tokenizer needs so few tokens for code
+
 
 class Written(NamedTuple):
     answer: Answer
@@ -28,6 +31,11 @@ def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
         seed=chosen.seed,
         max_new_tokens=max_new_tokens,
     )
+
+
+def was_cut(session: Session, fitted: Fitted, answer: Answer) -> bool:
+    """Some servers drop what exceeds their window without a word. Only their count of tokens shows it."""
+    return answer.stats.prompt_tokens < CUT_SHARE * session.measure(fitted.messages)
 
 
 def write(

@@ -10,7 +10,7 @@ from fgt_lsp.answering.places import Places
 from fgt_lsp.answering.prompt import Fitted
 from fgt_lsp.errors import BadQuestion, TooLong
 from fgt_lsp.experiments import measures, subsets
-from fgt_lsp.experiments.catalog import Arm
+from fgt_lsp.experiments.catalog import MIN_LEVEL, Arm
 from fgt_lsp.experiments.questions import ABSENT, Lines, Question
 from fgt_lsp.experiments.rankers import Variant
 from fgt_lsp.index.snapshot import Snapshot
@@ -62,6 +62,8 @@ class Bench:
             subset = subsets.subset(snapshot, question, tokens, session.count, seed, whole_files=arm.whole_files)
             if subset is None:
                 raise TooLong
+            if arm.level > MIN_LEVEL and not arm.whole_files and subset.tokens <= tokens / 2:
+                return Trial()
             snapshot = subset.snapshot
         where = Places(self._parts.index, snapshot)
         rows = frozenset(each.row for each in subset.ranked) if subset else None
@@ -107,6 +109,8 @@ class Bench:
 
     def _written(self, question: Question, asked: request.Request, fitted: Fitted, searcher: Variant) -> Trial:
         answer, generated = writing.write(self._session, asked, fitted, self._snapshot, searcher, lambda _: None)
+        if writing.was_cut(self._session, fitted, answer):
+            raise TooLong
         invented = [] if searcher.asks_for_code else self._inventions.in_answer(answer.text, question.text)
         unmarked = [name for name in invented if not any(name in marked for marked in answer.unverified)]
         values: dict[str, float] = {

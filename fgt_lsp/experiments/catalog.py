@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from fgt_lsp.settings import Settings
 
-MAX_LEVEL = 131_072
-THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+MIN_LEVEL, MAX_LEVEL = 1024, 131_072
+# The paper's score is mostly a cosine that is high for any chunk, so its sweep has to go further.
+THRESHOLDS = {"default": (0.005, 0.01, 0.02, 0.05, 0.1, 0.2), "paper": (0.01, 0.02, 0.1, 0.4, 0.6, 0.7)}
 STRENGTHS = (0.05, 0.15, 0.25, 0.5, 1.0)
 PAPER_TEMPERATURE = 0.7
 SIGNALS = {"paper": ("hidden", "keyword", "structure"), "default": ("cosine", "keyword", "name")}
@@ -46,7 +47,7 @@ class Scope(NamedTuple):
     @property
     def levels(self) -> list[int]:
         most = min(self.window, 4096 if self.quick else MAX_LEVEL)
-        return [1024 << doublings for doublings in range(8) if 1024 << doublings <= most] or [most]
+        return [MIN_LEVEL << doublings for doublings in range(8) if MIN_LEVEL << doublings <= most] or [most]
 
 
 @dataclass(frozen=True)
@@ -71,15 +72,16 @@ def _answers(scope: Scope) -> list[Arm]:
 
 
 def _both(level: int, *, whole_files: bool, suffix: str = "") -> list[Arm]:
-    selected = Arm(f"selected{suffix}", level=level, whole_files=whole_files, force=True, series="selected", x=level)
-    full = replace(selected, name=f"full{suffix}", settings={"focus": 0.0}, source="all", hints=False, series="full")
-    return [full, selected]
+    """Neither has hints, so that they get the same instruction."""
+    full = Arm(f"full{suffix}", {"focus": 0.0}, "all", level=level, whole_files=whole_files, force=True, hints=False)
+    selected = replace(full, name=f"selected{suffix}", settings={}, source="ranker")
+    return [replace(full, series="full", x=level), replace(selected, series="selected", x=level)]
 
 
 def _context(scope: Scope) -> list[Arm]:
     """The definitions that a hint names are often the terms, so the third arm tells what selection does alone."""
     full, selected = _both(scope.levels[-1], whole_files=True)
-    return [full, selected, replace(selected, name="selected, no hints", hints=False)]
+    return [full, replace(selected, hints=True), replace(selected, name="selected, no hints")]
 
 
 def _levels(scope: Scope) -> list[Arm]:
@@ -87,15 +89,17 @@ def _levels(scope: Scope) -> list[Arm]:
 
 
 def _thresholds(scope: Scope) -> list[Arm]:
-    return [Arm("yours", force=True)] + [
-        Arm(f"{least:g}, {series}", {"threshold": least, "min_chunks": floor}, force=True, series=series, x=least)
-        for least in (THRESHOLDS[2::2] if scope.quick else THRESHOLDS)
+    sweep = THRESHOLDS[scope.settings.ranker]
+    return [Arm("yours")] + [
+        Arm(f"{least:g}, {series}", {"threshold": least, "min_chunks": floor}, series=series, x=least)
+        for least in (sweep[2::2] if scope.quick else sweep)
         for series, floor in (("floor of 5", 5), ("no floor", 0))
     ]
 
 
 def _signals(scope: Scope) -> list[Arm]:
-    alone = [Arm(name, work="ranks", signal=name) for name in SIGNALS[scope.settings.ranker]]
+    names = [name for name in SIGNALS[scope.settings.ranker] if name != "cosine" or scope.settings.embedder != "none"]
+    alone = [Arm(name, work="ranks", signal=name) for name in names]
     return [Arm("combined", work="ranks"), *alone, Arm("BM25", source="bm25", work="ranks")]
 
 
@@ -115,7 +119,8 @@ def _focus(scope: Scope) -> list[Arm]:
         for mode in ("default", "paper")
         for focus in (STRENGTHS[1::2] if scope.quick else STRENGTHS)
     ]
-    return [Arm("none", {"focus": 0.0}, work="follows"), *tilted] if scope.has_focus else []
+    untilted, yours = Arm("none", {"focus": 0.0}, work="follows"), Arm("yours", work="follows")
+    return [untilted, yours, *tilted] if scope.has_focus else []
 
 
 _FILES = "questions with `files`"
@@ -156,7 +161,8 @@ EXPERIMENTS = {
     ),
     "levels": Experiment(
         "Context levels",
-        "The labelled lines among more and more other files.",
+        "The labelled lines among more and more other files, with the same instruction for both. A level that the "
+        "workspace cannot half fill is left out.",
         _levels,
         ("terms", "loss", "score", "tokens"),
         "tokens of the subset",

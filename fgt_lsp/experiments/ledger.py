@@ -48,17 +48,21 @@ class Ledger:
         for line in content.splitlines():
             with suppress(ValueError, TypeError):  # a line that a kill cut short is only run again
                 if (entry := Entry(**json.loads(line))).setup == setup:
-                    self.entries[entry.key] = entry
+                    self._keep(entry)
 
     def add(self, entry: Entry) -> None:
         with self._path.open("ab") as file:
             file.write(b"\n" * self._is_cut + json.dumps(asdict(entry)).encode() + b"\n")
-        self.entries.pop(entry.key, None)
-        self.entries[entry.key], self._is_cut = entry, False
+        self._is_cut = False
+        self._keep(entry)
 
-    def current(self) -> list[Entry]:
-        """Of each workspace, those on its latest code."""
-        latest = {each.workspace: each.code for each in self.entries.values()}
+    def _keep(self, entry: Entry) -> None:
+        self.entries.pop(entry.key, None)  # so that they stay in the order of writing
+        self.entries[entry.key] = entry
+
+    def current(self, workspace: str, code: str) -> list[Entry]:
+        """Those on this `code` of this `workspace`, and on the latest code of each other."""
+        latest = {each.workspace: each.code for each in self.entries.values()} | {workspace: code}
         return [each for each in self.entries.values() if each.code == latest[each.workspace]]
 
 

@@ -41,18 +41,17 @@ class Question:
 
     def placed(self, documents: Mapping[str, Document]) -> "Question":
         """With the lines of its `definitions`. A label that the workspace lacks would only lower every score."""
+        if missing := self.files.union(span.path for span in self.spans).difference(documents):
+            raise ValueError(f"it has no file {min(missing)}, or does not index it")
+        if late := [span for span in self.spans if span.start > documents[span.path].line_count]:
+            raise ValueError(f"{late[0].path} ends before line {late[0].start}")
         spans = list(self.spans)
         for path, name in self.definitions:
             chunks = documents[path].chunks if path in documents else ()
-            own = [each for each in chunks if each.name == name]
-            own = (
-                own or [each for each in chunks if name.rpartition(".")[2] in each.defines][:1]
-            )  # a small one shares its chunk
-            if not own:
+            sharing = [each for each in chunks if name.rpartition(".")[2] in each.defines]  # a small one has no own
+            if not (own := [each for each in chunks if each.name == name] or sharing[:1]):
                 raise ValueError(f"it has no `{name}` in {path}")
             spans.append(Lines(path, own[0].start, own[-1].end))
-        if self.files and self.files.isdisjoint(documents):
-            raise ValueError(f"it has no file {min(self.files)}")
         return replace(self, spans=tuple(spans), definitions=())
 
 

@@ -25,6 +25,7 @@ from fgt_lsp.index.analysis import digest
 from fgt_lsp.index.document import Document
 from fgt_lsp.models.local import USUAL_CONTEXT
 from fgt_lsp.settings import Settings
+from fgt_lsp.workspace.folder import Folder
 
 PACKAGE = Path(__file__).parent.parent
 OWN_QUESTIONS, ABSENT_QUESTIONS = (Path(__file__).with_name(name) for name in ("own.jsonl", "absent.jsonl"))
@@ -35,7 +36,9 @@ COMMITS = 30  # questions from history, unless a limit is given
 SETUP = (
     "model",
     "precision",
+    "endpoint",
     "embedder",
+    "embedding_endpoint",
     "ranker",
     "threshold",
     "min_chunks",
@@ -69,25 +72,30 @@ class _Task:
 
 def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary.Summary:
     """Writes the report, which covers all trials in the folder that were made with this model and these settings."""
-    given = questions.read(plan.questions) if plan.questions else None
-    configuration = replace(configuration, settings=_settled(configuration.settings, plan.quick))
-    roots = [folder.root for folder in configuration.folders]
+    if len(configuration.folders) > 1:
+        raise UsageError("Give one --root; runs on several projects add up if they have the same --out.")
+    given, [folder] = questions.read(plan.questions) if plan.questions else None, configuration.folders
+    # The questions' file holds their answers, and may lie in the workspace.
+    hidden = [configuration.settings.cache_dir, *filter(None, [plan.questions])]
+    folders = [Folder(folder.root, folder.settings, hidden)]
+    configuration = replace(configuration, settings=_settled(configuration.settings, plan.quick), folders=folders)
     with ledger.claimed(plan.out), Engine._using(configuration, listener, watch=False) as engine:
         engine.reindex()
         parts, chosen = engine._runtime.parts, configuration.settings
         snapshot = parts.index.snapshot
         documents = {each.path: each for each in snapshot.documents()}
-        asked = _questions(plan, given, documents, roots[0], chosen.seed or 0, listener)
+        asked = _questions(plan, given, documents, folder.root, chosen.seed or 0, listener)
         with parts.model.session(threading.Event()) as session:
             scope = Scope(chosen, session.window, session.has_focus, plan.quick)
             setup = {name: getattr(chosen, name) for name in SETUP}
-            setup |= {"model": session.name, "quick": plan.quick, "version": version("fgt-lsp")}
+            setup |= {"model": session.name, "precision": session.precision, "window": scope.levels[-1]}
+            setup |= {"quick": plan.quick, "version": version("fgt-lsp")}
         book = Ledger(plan.out / ledger.FILE, fingerprint := _fingerprint(setup))
-        workspace = ", ".join(str(root.resolve()) for root in roots)
+        workspace = str(folder.real_root)
         code = _fingerprint(sorted(_fingerprint([each.path, each.content]) for each in snapshot.documents()))
         tasks = _tasks(plan.experiments, asked, scope, listener)
         _work(tasks, Bench(parts, snapshot), book, Entry(fingerprint, workspace, code), listener)
-        result = summary.of(book.current(), scope, setup)
+        result = summary.of(book.current(workspace, code), scope, setup)
         report.write(result, plan.out)
         return result
 

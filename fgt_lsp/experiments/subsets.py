@@ -24,6 +24,7 @@ class Subset:
 
     snapshot: Snapshot
     ranked: list[Ranked]
+    tokens: int
 
 
 def subset(
@@ -59,7 +60,7 @@ def subset(
         if (found := snapshot.find(document.key))
         for number in chosen[document]
     ]
-    return Subset(snapshot, ranked)
+    return Subset(snapshot, ranked, tokens - left)
 
 
 def _labelled(document: Document, spans: Sequence[Lines]) -> list[int]:

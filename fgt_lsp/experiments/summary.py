@@ -14,6 +14,7 @@ from fgt_lsp.experiments.ledger import Entry
 from fgt_lsp.experiments.table import Table
 
 MIN_QUESTIONS = 10  # for a suggestion
+_SWEEPS = {"focus": ("loss", -1), "thresholds": ("terms", 1)}  # the measure that decides, and the sign of a gain
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def of(entries: Sequence[Entry], scope: Scope, setup: Mapping[str, object]) -> S
         if table.arms:
             rows = [_row(arm, experiment.measures, table) for arm in table.arms]
             outcomes[name] = Outcome(rows, findings.of(name, table))
-            suggestions += _suggestions(name, table, scope)
+            suggestions += _suggestions(name, table)
     names = [Path(each).name for each in dict.fromkeys(entry.workspace for entry in entries)]
     return Summary(setup, names, outcomes, suggestions)
 
@@ -71,20 +72,15 @@ def _row(arm: Arm, measures: Sequence[str], table: Table) -> Row:
     return Row(arm, sum(each.arm == arm.name and not each.fits for each in table.entries), means, differences)
 
 
-def _suggestions(name: str, table: Table, scope: Scope) -> list[Suggestion]:
+def _suggestions(name: str, table: Table) -> list[Suggestion]:
     """The best arm of a sweep, if it beats the present settings by more than chance explains among so many arms."""
-    arms = table.arms
-    if name == "focus":
-        present = {"focus": scope.settings.focus, "focus_mode": scope.settings.focus_mode}
-        measure, sign, base = "loss", -1, next((arm for arm in arms if arm.settings == present), arms[0])
-    elif name == "thresholds":
-        measure, sign, base = "terms", 1, arms[0]
-    else:
+    if name not in _SWEEPS:
         return []
+    (measure, sign), swept = _SWEEPS[name], [arm for arm in table.arms if arm.settings]
     better = [
         Suggestion(arm.settings, measure, intervals.mean(gains))
-        for arm in arms
-        if len(gains := table.gains(arm.name, base.name, measure)) >= MIN_QUESTIONS
-        and intervals.mean(gains, tries=len(arms) - 1).sign == sign
+        for arm in swept
+        if len(gains := table.gains(arm.name, "yours", measure)) >= MIN_QUESTIONS
+        and intervals.mean(gains, tries=len(swept)).sign == sign
     ]
     return sorted(better, key=lambda each: -sign * each.gain.value)[:1]

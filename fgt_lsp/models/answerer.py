@@ -18,6 +18,9 @@ class Session(Protocol):
         """The most tokens of prompt and answer together."""
 
     @property
+    def precision(self) -> str: ...
+
+    @property
     def has_focus(self) -> bool: ...
 
     def count(self, texts: list[str]) -> list[int]:

@@ -74,6 +74,10 @@ class Session:
     def window(self) -> int:
         return self.loaded["window"]
 
+    @property
+    def precision(self) -> str:
+        return self.loaded["precision"]
+
     def count(self, texts: list[str]) -> list[int]:
         return cast(list[int], self.process.call("count", {"texts": texts}, self.cancel))
 

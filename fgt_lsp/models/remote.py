@@ -44,6 +44,7 @@ class RemoteSession:
     seconds: float
     cancel: threading.Event
     has_focus = False
+    precision = "unknown"
 
     def count(self, texts: list[str]) -> list[int]:
         return [-(-len(text.encode()) // BYTES_PER_TOKEN) for text in texts]

@@ -49,7 +49,7 @@ class Folder:
     """Links are never followed, so a walk stays inside the folder and meets each file once."""
 
     def __init__(self, root: Path, settings: Settings, elsewhere: Collection[Path] = ()) -> None:
-        """`elsewhere` holds folders that are not part of this one even if they lie inside: other roots, the cache."""
+        """`elsewhere` holds what is not part of this folder even if it lies inside: other roots, the cache."""
         self.root = root
         self.real_root = root.resolve()
         self.settings = settings
