@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.index import terms
 from fgt_lsp.ranking import learned, presence
 from fgt_lsp.text import decode

@@ -6,17 +6,14 @@ It needs no download with a random model, and so is what `scripts/check-gpu` run
 import argparse
 import os
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
 import torch
 
-from benchmarks import random_model, stock
-from fgt_lsp.events import Listener
-from fgt_lsp.models import hub
+from benchmarks import common, random_model, stock
 from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.models.worker import hardware, loading
 from fgt_lsp.models.worker.chat import Prompt, Question
@@ -34,13 +31,8 @@ def _prompt(tokens: int) -> Prompt:
 
 
 def _ours(model: loading.Model, prompt: Prompt, count: int, focus: float = FOCUS) -> list[float]:
-    sampling = Sampling(focus=focus, temperature=0, seed=0, max_new_tokens=count, guess=False)
+    sampling = Sampling(focus=focus, focus_mode="paper", temperature=0, seed=0, max_new_tokens=count, guess=False)
     return [time.perf_counter(), *(time.perf_counter() for _ in model.generator.generate(prompt, sampling))]
-
-
-def _spread(values: Iterable[float]) -> str:
-    ordered = sorted(values)
-    return f"{median(ordered):.2f} ({ordered[0]:.2f}-{ordered[-1]:.2f})"
 
 
 def _focus_cost(model: loading.Model, prompt: Prompt, pairs: int) -> str:
@@ -76,7 +68,7 @@ def compare(folder: Path, precision: str, arguments: argparse.Namespace) -> None
     print(f"{device}: {hardware.inspect(device)['description']}\n\n| | first token, s | tokens/s |\n|---|---|---|")
     for name, runs in zip(runners, zip(*rounds, strict=True), strict=True):
         speeds = ((len(times) - 2) / (times[-1] - times[1]) for times in runs)
-        print(f"| {name} | {_spread(times[1] - times[0] for times in runs)} | {_spread(speeds)} |")
+        print(f"| {name} | {common.spread(times[1] - times[0] for times in runs)} | {common.spread(speeds)} |")
     print(f"\nFocus adds {_focus_cost(model, prompt, arguments.pairs)} to the time from the question on.")
     started, ids = time.perf_counter(), prompt.ids[:2048]
     model.generator.probe(ids).sum().item()
@@ -96,7 +88,7 @@ def _longest(model: loading.Model) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     shapes = ", ".join(random_model.SHAPES)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help=f"or a random Qwen2: {shapes}")
+    parser.add_argument("--model", default=common.MODEL, help=f"or a random Qwen2: {shapes}")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precisions", nargs="+", default=["auto"])
     parser.add_argument("--prompt", type=int, default=1200, help="tokens in")
@@ -113,8 +105,7 @@ def main() -> None:
                 folder = random_model.save(random_model.make(name, dtype=torch.bfloat16), Path(scratch, "model"))
             torch.cuda.empty_cache()
         else:
-            found = hub.on_disk(name, hub.DECODER)
-            folder = found or hub.download(name, hub.DECODER, "always", Listener(), threading.Event())
+            folder = common.folder_of(name)
         with torch.inference_mode():
             for precision in arguments.precisions:
                 compare(folder, precision, arguments)

@@ -19,6 +19,7 @@ from statistics import median, quantiles
 
 from lsprotocol import types
 
+from benchmarks import common
 from benchmarks.client import Client, serving
 from fgt_lsp import Engine
 from fgt_lsp.index.roles import Role
@@ -38,7 +39,6 @@ QUERIES = [
     "file upload handlers",
 ]
 USEFUL = "auth/hashers.py"
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 ROUNDS = 5
 IDLE_SECONDS = 20
 GIVE_UP_SECONDS = 30
@@ -133,9 +133,9 @@ async def many_edits(client: Client, files: list[Path], total: int) -> None:
         path = chosen[number // 20 % len(chosen)]
         client.change(path, f"{texts[path]}\ndef quokka{next(_numbers)}(): pass\n")
         await client.command("fgt.search", query="quokka")
-        if (number + 1) % (total // 5) == 0:
+        if (number + 1) % max(1, total // 5) == 0:
             sizes.append(f"{client.megabytes:.0f}")
-    row(f"Memory after each {total // 5:,} edits", f"{', '.join(sizes)} MB")
+    row(f"Memory after each {max(1, total // 5):,} edits", f"{', '.join(sizes)} MB")
 
 
 def source_chunks(root: Path, cache: str) -> int:
@@ -180,7 +180,7 @@ async def generating(client: Client, files: list[Path]) -> None:
 
 async def measure(root: Path, cache: Path, arguments: argparse.Namespace) -> None:
     files = sorted(path for path in root.rglob("*.py") if path.stat().st_size and path.read_bytes().isascii())
-    endless = {"model": MODEL, "max_new_tokens": 2000, "temperature": 10, "seed": 1}
+    endless = {"model": common.MODEL, "max_new_tokens": 2000, "temperature": 10, "seed": 1}
     settings: dict[str, object] = {"cache_dir": str(cache), **endless}
     cold = []
     for number in range(ROUNDS if arguments.copies == 1 else 1):
@@ -192,7 +192,7 @@ async def measure(root: Path, cache: Path, arguments: argparse.Namespace) -> Non
     for label, values in zip(
         ("first useful result, s", "keyword index, s", "memory, MB"), zip(*cold, strict=True), strict=True
     ):
-        row(f"Cold start: {label}", f"{median(values):.2f} ({min(values):.2f}-{max(values):.2f})")
+        row(f"Cold start: {label}", common.spread(values))
     source = source_chunks(root, f"{cache}-0")
     if arguments.keywords_only:
         settings |= {"embedder": "none", "cache_dir": f"{cache}-0"}
@@ -204,7 +204,7 @@ async def measure(root: Path, cache: Path, arguments: argparse.Namespace) -> Non
     for _ in range(ROUNDS):
         async with serving(root, **settings) as client:
             warm.append(await first_useful(client))
-    row("Warm start: first useful result, s", f"{median(warm):.2f} ({min(warm):.2f}-{max(warm):.2f})")
+    row("Warm start: first useful result, s", common.spread(warm))
     async with serving(root, **settings) as client:
         await client.leave("scanning", "embedding")
         row("Search over LSP", spread(await searches(client)))

@@ -3,12 +3,12 @@
 import json
 import threading
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 
 import torch
 from torch.nn.functional import cross_entropy
 
-from benchmarks import prompts, stock
+from benchmarks import common, prompts, stock
 from benchmarks.questions import print_row
 from fgt_lsp.events import Listener
 from fgt_lsp.models.local import LocalModel, ModelChoice
@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--precisions", nargs="+", default=["int8", "int4"])
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()
-    folder = prompts.folder_of(arguments.model)
+    folder = common.folder_of(arguments.model)
     counter = LocalModel(ModelChoice(str(folder), arguments.device, "auto", "never"), 600, Listener())
     with counter.session(threading.Event()) as session:
         cases = prompts.cases(arguments, session, CODE_TOKENS, ANSWER_TOKENS)
@@ -54,7 +54,7 @@ def main() -> None:
                 arguments.log.write_text(json.dumps(known))
             pairs.append((_ours(model, asked, answer), known[key]))
         added = [ours - theirs for ours, theirs in pairs]
-        interval = f"{fmean(added):+.3f} ± {1.96 * stdev(added) / len(added) ** 0.5:.3f}"
+        interval = common.interval(added)
         print_row([precision, f"{fmean(ours for ours, _ in pairs):.3f}", interval, f"{model.loss:.3f}"])
 
 

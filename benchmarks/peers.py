@@ -9,13 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from statistics import median
 
 import psutil
 import torch
 import transformers
 
-from benchmarks import prompts, stock
+from benchmarks import common, prompts, stock
 from benchmarks.questions import print_row
 from fgt_lsp import FgtError
 from fgt_lsp.answering import prompt
@@ -74,7 +73,7 @@ def _peak_bytes(model: LocalModel) -> int:
 
 def _ask(model: Answerer, messages: list[Message], count: int, guess: bool = True) -> tuple[Generated, str]:
     pieces: list[str] = []
-    sampling = Sampling(focus=0.15, temperature=0, seed=0, max_new_tokens=count, guess=guess)
+    sampling = Sampling(focus=0.15, focus_mode="paper", temperature=0, seed=0, max_new_tokens=count, guess=guess)
     with model.session(threading.Event()) as session:
         return session.generate(messages, sampling, pieces.append), "".join(pieces)
 
@@ -100,7 +99,7 @@ class _Row:
 
 
 def _spread(values: list[float]) -> str:
-    return f"{median(values):.2f} ({min(values):.2f}-{max(values):.2f}; {len(values)})" if values else ""
+    return f"{common.spread(values)} of {len(values)}" if values else ""
 
 
 def _turn(row: _Row, model: Answerer, case: prompts.Case, guesses: tuple[bool, ...]) -> None:
@@ -133,7 +132,7 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=128, help="the longest answer")
     parser.add_argument("--stock", type=int, default=2, help="questions that stock transformers gets too")
     arguments = parser.parse_args()
-    folder, rows = prompts.folder_of(arguments.model), defaultdict[str, _Row](_Row)
+    folder, rows = common.folder_of(arguments.model), defaultdict[str, _Row](_Row)
     with ExitStack() as stack:
         ours = {f"fgt, {each}": stack.enter_context(_ours(folder, each)) for each in arguments.precisions}
         with next(iter(ours.values())).session(threading.Event()) as session:
@@ -148,7 +147,7 @@ def main() -> None:
                 _turn(rows[name], peer, case, (guesses,))
             if stock_turn and number < arguments.stock:
                 stock_turn(rows["transformers, bfloat16"], case)
-            print(f"\nAfter {number + 1}: median (range; answers that do not loop)")
+            print(f"\nAfter {number + 1}: median (range) of the answers that do not loop")
             print_row(["", "first token, s", "of a follow-up, s", "tokens/s", "guessing ahead"])
             for name, row in rows.items():
                 print_row([name, *row.cells()])

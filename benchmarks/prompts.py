@@ -4,15 +4,12 @@ import argparse
 import threading
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 
-from benchmarks import questions
+from benchmarks import common, questions
 from fgt_lsp import Engine
 from fgt_lsp.answering import prompt, request
 from fgt_lsp.answering.places import Places
-from fgt_lsp.events import Listener
 from fgt_lsp.experiments.questions import Question
-from fgt_lsp.models import hub
 from fgt_lsp.models.answerer import Session
 
 
@@ -24,13 +21,9 @@ class Case:
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     result = questions.parser(description)
-    result.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    result.add_argument("--model", default=common.MODEL)
     result.add_argument("--count", type=int, default=6, help="questions, the first of each project in turn")
     return result
-
-
-def folder_of(model: str) -> Path:
-    return hub.on_disk(model, hub.DECODER) or hub.download(model, hub.DECODER, "always", Listener(), threading.Event())
 
 
 def cases(arguments: argparse.Namespace, session: Session, budget: int, max_new_tokens: int) -> list[Case]:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import prompts, questions
+from benchmarks import common, questions
 from benchmarks.questions import print_row
 from fgt_lsp import Engine, Hit
 from fgt_lsp.answering import prompt
@@ -81,7 +81,7 @@ def _report(rows: list[dict[str, Any]]) -> None:
     for number, name in enumerate(VIEWS):
         both = _areas(rows, ["ranker", name])
         gains = [new - old for new, old in zip(both, base, strict=True)]
-        gain = f"{fmean(gains):+.3f} ± {1.96 * stdev(gains) / len(gains) ** 0.5:.3f}"
+        gain = common.interval(gains)
         seconds = fmean(each["seconds"][number] for each in rows)
         print_row([name, f"{fmean(_areas(rows, [name])):.3f}", f"{fmean(both):.3f}", gain, f"{seconds:.1f}"])
 
@@ -89,10 +89,10 @@ def _report(rows: list[dict[str, Any]]) -> None:
 def main() -> None:
     parser = questions.parser(__doc__)
     parser.add_argument("log", type=Path, help="a file for the raw results; a second run goes on from it")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--model", default=common.MODEL)
     parser.add_argument("--each", type=int, default=15, help="questions of each project")
     arguments = parser.parse_args()
-    folder = prompts.folder_of(arguments.model)
+    folder = common.folder_of(arguments.model)
     with torch.inference_mode(), arguments.log.open("a+") as log:
         log.seek(0)
         rows, done = list(map(json.loads, log)), defaultdict(set)

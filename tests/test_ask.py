@@ -11,7 +11,7 @@ from fgt_lsp import Cancelled, Place, UsageError
 from fgt_lsp.configuration import Configuration
 from fgt_lsp.models.local import Session
 from fgt_lsp.models.protocol import text_of
-from fgt_lsp.models.worker.main import explained
+from fgt_lsp.models.worker.failures import explained
 from tests.support import write
 
 pytestmark = pytest.mark.real_model

@@ -105,6 +105,16 @@ def test_markdown_is_cut_at_headings_outside_code():
     assert chunks(text, "markdown")[2].uses == ("make_kite",)
 
 
+def test_a_heading_loses_its_closing_hashes_only():
+    assert [each.name for each in chunks("# Using C#\nOne.\n## Next ##\nTwo.", "markdown")] == ["Using C#", "Next"]
+
+
+@pytest.mark.parametrize("column", [r"id int COMMENT 'it\'s'", "begin date", r"drive text DEFAULT 'C:\'"])
+def test_a_table_ends_at_its_semicolon(column):
+    table = chunks(f"CREATE TABLE a (\n  {column}\n);\n" + "INSERT INTO b VALUES (1);\n" * 30, "sql")[0]
+    assert (table.name, table.end - table.start) == ("a", 2)
+
+
 def test_restructuredtext_is_cut_at_titles():
     assert outline("=====\nKites\n=====\nText\n\nTails\n-----\nMore\n", "rst") == [
         "1-4 section Kites",

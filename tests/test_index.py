@@ -14,7 +14,7 @@ from fgt_lsp.index.parsers import Parsers
 from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.models.encoder import Encoder
 from fgt_lsp.ranking import searcher
-from fgt_lsp.workspace import folder, tree
+from fgt_lsp.workspace import contents, folder
 from tests.support import ENCODER, eventually, git, holding, paths, write
 
 
@@ -130,8 +130,8 @@ def test_a_warm_start_reads_only_the_files_that_changed(bakery, engine_for, work
     (cache / "index-1.sqlite3").unlink()
     (bakery / "README.md").unlink()
     write(bakery, {"bakery/till.py": "def add_tip(): pass"})
-    read, names = tree.Tree._read_disk, []
-    monkeypatch.setattr(tree.Tree, "_read_disk", lambda *given: names.append(given[1]) or read(*given))
+    read, names = contents._read, []
+    monkeypatch.setattr(contents, "_read", lambda *given: names.append(given[1]) or read(*given))
     second = engine_for(bakery, embedder=ENCODER)
     assert holding(second, "preheat_oven") == ["bakery/bread.py", "bakery/oven.py", "tests/test_oven.py"]
     assert (holding(second, "add_tip"), names, len(work["embedded"])) == (["bakery/till.py"], ["bakery/till.py"], 6)

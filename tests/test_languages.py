@@ -3,7 +3,7 @@
 import pytest
 
 from fgt_lsp.answering.mentions import in_span
-from fgt_lsp.chunking import chunker
+from fgt_lsp.chunking import formats
 from fgt_lsp.index.roles import Role, role_of
 from tests.support import paths, write
 from tests.test_chunking import chunks, outline
@@ -325,12 +325,15 @@ def test_branches_of_the_preprocessor_that_each_open_a_bracket():
     ("first_line", "kind"), [("#!/usr/bin/env -S bash -e", "function"), ("#!/bin/sh", "function"), ("Notes", "block")]
 )
 def test_a_file_without_a_suffix_goes_by_its_first_line(first_line, kind):
-    assert chunks(f"{first_line}\n\nfly() {{\n  climb\n}}", chunker.format_of("bin/fly"))[-1].kind == kind
+    assert chunks(f"{first_line}\n\nfly() {{\n  climb\n}}", formats.format_of("bin/fly"))[-1].kind == kind
 
 
 ROLES = {
-    Role.SOURCE: "Kite.java kite.h Kite.vue schema.sql bin/fly Rakefile Contest.kt Latest/Kite.swift AUDIT.java",
-    Role.OTHER: "package.json ci.YML pyproject.toml index.html site.css",
+    Role.SOURCE: "Kite.java kite.h Kite.vue schema.sql bin/fly Rakefile Contest.kt Latest/Kite.swift AUDIT.java"
+    " app/src/main/java/com/example/sky/Kite.java src/main/kotlin/security/spec/Kite.kt",
+    Role.EXAMPLE: "examples/sky/src/main/java/com/Kite.java",
+    Role.DOCS: "notes.txt docs/Kite.java",
+    Role.OTHER: "package.json ci.YML pyproject.toml index.html site.css CMakeLists.txt dev-requirements.txt",
     Role.TEST: "src/test/java/Kite.java src/androidTest/Kite.kt URLTest.java KiteIT.java Sky.Tests/Kite.cs"
     " Tests/Kite.swift SkyUITests/Kite.swift kite_spec.rb kite_unittest.cc KiteTest.php kite.bats",
 }
@@ -338,7 +341,7 @@ ROLES = {
 
 @pytest.mark.parametrize("role", ROLES)
 def test_roles(role):
-    assert [path for path in ROLES[role].split() if role_of(path, chunker.format_of(path)) != role] == []
+    assert [path for path in ROLES[role].split() if role_of(path, formats.format_of(path)) != role] == []
 
 
 def test_an_answer_may_name_a_file_in_any_language():

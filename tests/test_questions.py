@@ -1,6 +1,7 @@
 """Each kind of question, its intent, and whether it is found."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -8,8 +9,12 @@ from fgt_lsp import Engine, Place
 from fgt_lsp.answering import request
 from fgt_lsp.answering.places import Places
 from fgt_lsp.index import terms
+from fgt_lsp.index.document import FileKey
+from fgt_lsp.index.skimming import likeliest
+from fgt_lsp.ranking import frames
 from fgt_lsp.ranking.intent import intent_of
 from fgt_lsp.ranking.searcher import Searcher
+from fgt_lsp.workspace.tree import Reading
 from tests.shop import SHOP
 from tests.support import ENCODER, write
 
@@ -137,3 +142,22 @@ def test_a_request_for_new_code_keeps_its_floor(shop):
 )
 def test_intent(question, intent):
     assert intent_of(question) == intent
+
+
+@pytest.mark.parametrize(
+    ("word", "parts"),
+    [("HTMLToText", "html to text"), ("URLIsValid", "url is valid"), ("listAPIsByURLs", "list apis by urls")],
+)
+def test_a_short_word_after_capitals_is_split_off(word, parts):
+    assert terms.parts(word)[:-1] == parts.split()
+
+
+@pytest.mark.parametrize("path", ["app/(shop)/[id]/page.tsx", "routes/+page.ts", "pages/[...slug].tsx"])
+def test_a_frame_keeps_the_folders_of_a_route(path):
+    assert frames.read(f"  at run (/srv/{path}:10:3)")[0] == (frames.Frame(("srv", *path.split("/")), 10, "run"),)
+
+
+def test_skimming_finds_a_word_whose_stem_is_spelled_otherwise():
+    texts = {FileKey(Path(), "a"): "def proxy(): retry(policy)", FileKey(Path(), "b"): "def other(): pass"}
+    stems = terms.stemmed(["proxy", "retry", "policy"])
+    assert [key.path for key in likeliest(stems, texts, lambda key: Reading(texts[key], (), 0))] == ["a"]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from fgt_lsp.answering import markup, vocabulary
-from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.models.protocol import Message, Steering, text_of
 from fgt_lsp.ranking.searcher import Searcher
 from fgt_lsp.results import Hit

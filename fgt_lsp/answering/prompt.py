@@ -9,7 +9,7 @@ from fgt_lsp.answering import packing
 from fgt_lsp.answering.definitions import defining_row, line_at
 from fgt_lsp.answering.packing import Item
 from fgt_lsp.answering.topic import Topic
-from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.errors import BadQuestion
 from fgt_lsp.models.answerer import Session
 from fgt_lsp.models.protocol import Message, Part

@@ -7,11 +7,10 @@ from itertools import accumulate
 
 from fgt_lsp.chunking import formats, keys, notebook, pages, prose, sql, syntax
 from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Heads, Outline, Region
-from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.chunking.languages import BY_NAME
 
 # Stored chunks are keyed by this. Raise it when the same text would give other chunks.
-VERSION = 3
+VERSION = 4
 
 _HEADINGS = {"markdown": prose.markdown_headings, "rst": prose.rst_headings}
 _CLOSERS = re.compile(r"(?:[ \t)\]};,]|end\b|</script>|\?>)*+|\s*(?:\};?\s*/[/*]|(?:#|//) *end(?:if|region)\b).*")
@@ -19,8 +18,6 @@ _OPENERS = re.compile(
     r"\s*+(?:private|protected|public|do|(?:\w+:|namespace[\w: ]*+|companion object) *\{|#(?:if|el).*|@\w+\(.*\))?"
     r"|<script[^<>]*>"
 )
-
-__all__ = ["VERSION", "chunk_text", "format_of"]
 
 
 def chunk_text(text: str, file_format: str) -> list[Chunk]:

@@ -10,6 +10,7 @@ MAX_TITLE_CHARS = 120
 
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HASH_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
+_CLOSING_HASHES = re.compile(r"(?<![^ \t])#++$")  # not that of "C#"
 _MARKDOWN_UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*$")
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1+\s*$")
 _HINT_OF_CODE = re.compile(r"[_(`]|[A-Z](?<=[a-zA-Z0-9][A-Z])")  # spares most lines of prose a look at each word
@@ -28,7 +29,7 @@ def markdown_headings(lines: list[str]) -> Headings:
         elif opening := _FENCE.match(line):
             fence = opening[1]
         elif heading := _HASH_HEADING.match(line):
-            yield row, heading[1].rstrip().rstrip("#")
+            yield row, _CLOSING_HASHES.sub("", heading[1].rstrip())
         elif row > body and _MARKDOWN_UNDERLINE.match(line) and lines[row - 1][:1].isalnum():
             yield row - 1, lines[row - 1]
 

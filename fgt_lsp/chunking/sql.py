@@ -25,6 +25,8 @@ _TOKEN = re.compile(
     | (?P<semicolon>;|(?:\$\$|//)[ \t]*+$) | (?P<batch>^(?:GO|/)[ \t]*+$)""",
     _FLAGS,
 )
+# Only some dialects escape with a backslash, so it counts in 'it\'s' and not in 'C:\'.
+_CLOSERS = {"comment": re.compile(r"\*/"), "quote": re.compile(r"(?<!\\)'|'(?!\w)")}
 _OPENS_BODY = re.compile(r"\b(AS|IS|BEGIN)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(--|/\*|\*)")
 _NAME = re.compile(r"--.*|(?<!\w)([^\W\d]\w*)")
@@ -87,9 +89,8 @@ def _statements(text: str) -> Iterator[_Statement]:
         position, kind = token.end(), token.lastgroup
         if kind in limits:
             limit = limits[kind][bisect_right(limits[kind], token.start())]
-            closer = "*/" if kind == "comment" else token[kind]
-            found = text.find(closer, position, limit)
-            position = limit if found < 0 else found + len(closer)
+            found = (_CLOSERS.get(kind) or re.compile(re.escape(token[kind]))).search(text, position, limit)
+            position = found.end() if found else limit
             has_body |= kind == "dollars"
         elif kind == "name":
             if create and create["routine"] and not token["routine"] and (depth or token["indent"] > create["indent"]):
@@ -97,7 +98,7 @@ def _statements(text: str) -> Iterator[_Statement]:
             if create:
                 yield _Statement(create, _end_before(text, token.start()))
             create, depth, has_body = token, 0, not token["routine"]
-        elif kind in ("begin", "case"):
+        elif kind == "case" or (kind == "begin" and create and create["routine"]):  # a column may be called so
             depth, has_body = depth + 1, has_body or kind == "begin"
         elif kind == "end":
             depth = max(0, depth - 1)

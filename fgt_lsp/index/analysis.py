@@ -10,11 +10,13 @@ import hashlib
 from array import array
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cache
 from itertools import accumulate
 from typing import cast, overload
 
 from fgt_lsp.chunking import chunker
 from fgt_lsp.chunking.chunk import Chunk
+from fgt_lsp.chunking.languages import LANGUAGES
 from fgt_lsp.index import terms
 from fgt_lsp.index.terms import Field, Reach
 from fgt_lsp.results import Kind
@@ -46,8 +48,17 @@ def digest(scope: str, content: Bytes) -> bytes:
     return hashlib.sha256(b"".join([scope.encode(), b"\0", content])).digest()[:16]
 
 
+@cache
+def versions() -> str:
+    """Of all that decides an analysis: our own code, the grammars and the stemmer."""
+    from importlib.metadata import version  # a parser process has no need of it
+
+    packages = sorted({"tree_sitter", "pystemmer", *(each.grammar.partition(":")[0] for each in LANGUAGES)})
+    return " ".join(map(str, (VERSION, chunker.VERSION, terms.VERSION, *map(version, packages))))
+
+
 def analysis_key(content: bytes, file_format: str) -> bytes:
-    return digest(f"{VERSION} {chunker.VERSION} {terms.VERSION} {file_format}", content)
+    return digest(f"{versions()} {file_format}", content)
 
 
 def analyse(content: bytes, file_format: str) -> bytes:

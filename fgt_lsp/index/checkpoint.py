@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fgt_lsp.index.analysis import Bytes
+from fgt_lsp.index.analysis import Bytes, versions
 from fgt_lsp.index.document import Document, FileKey
 from fgt_lsp.index.segment import Part, Segment
 from fgt_lsp.index.snapshot import Snapshot
@@ -44,7 +44,7 @@ def _build() -> bytes:
         package / "text.py",
         *(each for name in ("chunking", "index", "workspace") for each in _code(package / name)),
     ]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+    return hashlib.sha256(versions().encode() + b"".join(path.read_bytes() for path in files)).digest()
 
 
 def _code(folder: Path) -> list[Path]:

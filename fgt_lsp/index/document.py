@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fgt_lsp import text
-from fgt_lsp.chunking import chunker, notebook
+from fgt_lsp.chunking import formats, notebook
 from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS, Chunk
 from fgt_lsp.index import roles
 from fgt_lsp.index.analysis import Bytes, Chunks, Column
@@ -47,7 +47,7 @@ class Document:
 
     @cached_property
     def format(self) -> str:
-        return chunker.format_of(self.key.path)
+        return formats.format_of(self.key.path)
 
     @cached_property
     def role(self) -> roles.Role:

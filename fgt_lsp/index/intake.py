@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.index import analysis
 from fgt_lsp.index.current import Current
 from fgt_lsp.index.document import Analysed, Document, FileKey

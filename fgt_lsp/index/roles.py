@@ -25,6 +25,8 @@ _DOCS = re.compile(
     r"^(docs?|documentation)/|\.(txt|adoc|org|tex|texi)$|(^|/)(readme|changes|changelog|license|authors|pkg-info)$",
     re.IGNORECASE,
 )
+_NO_DOCS = re.compile(r"(^|/)(CMakeLists|[^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.txt$")
+_PACKAGES = re.compile(r"((?:^|/)src/main/(?:java|kotlin|scala|groovy)/).*/")  # com/example is no example
 _DATA_FORMATS = ("json", "yaml", "toml", "html")
 _OTHER = re.compile(
     r"\.(jsonl|ini|cfg|conf|xml|csv|tsv|svg|pot?|css|log|snap|in|properties)$|(^|/)\.[^/]*$",
@@ -33,8 +35,11 @@ _OTHER = re.compile(
 
 
 def role_of(path: str, file_format: str) -> Role:
+    path = _PACKAGES.sub(r"\1", path)
     if _TEST.search(path):
         return Role.TEST
+    if _NO_DOCS.search(path):
+        return Role.OTHER
     if file_format in ("markdown", "rst") or _DOCS.search(path):
         return Role.DOCS
     if _EXAMPLE.search(path):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fgt_lsp.index import ties
 from fgt_lsp.index.analysis import WIDTH, Column
+from fgt_lsp.index.arrays import ranges
 from fgt_lsp.index.document import Analysed, Document, FileKey
 
 Rows = NDArray[np.intp]
@@ -83,10 +84,9 @@ class Segment:
     def postings_of(self, keys: Words) -> tuple[Rows, Words]:
         """All that have one of `keys`, after the number of its key."""
         starts, stops = self.span(keys)
-        if not (total := int((sizes := stops - starts).sum())):
+        if not (sizes := stops - starts).any():
             return sizes[:0], self.postings[:0]
-        places = np.arange(total) + np.repeat(stops - np.cumsum(sizes), sizes)
-        return np.repeat(np.arange(len(keys)), sizes), self.postings[places]
+        return np.repeat(np.arange(len(keys)), sizes), self.postings[ranges(starts, sizes)]
 
     def holds(self, keys: Words, starts: Rows, stops: Rows) -> Mask:
         """Whether each key is in any row from its start up to its stop."""

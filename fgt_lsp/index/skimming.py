@@ -17,7 +17,9 @@ def likeliest(
     stems: Collection[str], keys: Iterable[FileKey], read: Callable[[FileKey], Reading | None]
 ) -> list[FileKey]:
     """By BM25 over substrings, among as many of `keys` as can be read in a moment."""
-    wanted, deadline = sorted(stems, key=len)[-MAX_STEMS:], time.monotonic() + SKIM_SECONDS
+    # The stem of "policy" is "polici", which is no part of the word.
+    wanted = [stem.removesuffix("i") if len(stem) > 3 else stem for stem in sorted(stems, key=len)[-MAX_STEMS:]]
+    deadline = time.monotonic() + SKIM_SECONDS
     shares: dict[FileKey, list[float]] = {}
     for key in keys:
         if time.monotonic() > deadline:

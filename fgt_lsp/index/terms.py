@@ -13,12 +13,15 @@ from typing import TypeVar
 import Stemmer
 
 # Stored terms are keyed by this. Raise it when the same text would give other keys.
-VERSION = 2
+VERSION = 3
 MAX_WORD_CHARS = 80  # anything longer is data, not a name
 
 # `\w` leaves out the vowel signs of Arabic, Hebrew, Indic scripts and Thai, which would cut their words to bits.
 WORD = re.compile(r"[\w\u05b0-\u05bd\u064b-\u0652\u0900-\u0963\u0980-\u0df3\u0e31-\u0e4e]+")
-_CASE_CHANGE = re.compile(r"_+|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# After capitals, a word of two letters has to be a known one: `HTMLToText` has one, and `URLsToGet` does not.
+_CASE_CHANGE = re.compile(
+    r"_+|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|(?:To|Of|On|Or|In|By|At|Id|(?<!AP)(?<!UR)Is)(?![a-z]))"
+)
 # Scripts that put no spaces between words: Thai, kana, Han, and Hangul with its attached particles.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _ASCII_WORDS = {code: code if WORD.match(chr(code)) else ord(" ") for code in range(128)}

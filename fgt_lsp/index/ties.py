@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fgt_lsp.index import terms
 from fgt_lsp.index.analysis import Column
+from fgt_lsp.index.arrays import ranges
 from fgt_lsp.index.document import Document
 from fgt_lsp.index.terms import Field
 
@@ -48,7 +49,7 @@ def file_key(path: str) -> int:
 
 def of(documents: Sequence[Document], sizes: NDArray[np.intp], table: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """[row, `Tie`], from the documents' tables of `Column`s, one after the other."""
-    numbers = np.arange(len(table)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    numbers = ranges(0, sizes)
     shared = np.repeat(np.array(list(map(_of_file, documents)), np.uint32).reshape(-1, 3), sizes, axis=0)
     own = np.column_stack([numbers, np.repeat(sizes, sizes)]).astype(np.uint32)
     return np.hstack([own, table[:, [Column.PARENT, Column.SCOPE]], shared])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from fgt_lsp.chunking.chunker import format_of
+from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.errors import Cancelled, brief
 from fgt_lsp.events import Listener, Progress
 from fgt_lsp.index.current import Current

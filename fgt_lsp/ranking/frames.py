@@ -15,7 +15,11 @@ MAX_FRAMES = 60
 MAX_NAMESAKES = 2000  # files of one name, such as `__init__.py`
 OUTER_SHARE = 0.7  # what a frame is worth beside the next one further in
 
-_PATH = r"(?<![\w./\\@~-])(?P<path>(?:[A-Za-z]:)?[\w./\\@~-]{0,400}[\w-]\.[A-Za-z]\w{0,9})(?![\w/\\])"
+_ROUTE = r"(?<=[/\\])(?:\+|\[{1,2}[\w.-]{1,60}\]{1,2}|\([\w.-]{1,60}\)(?=[/\\]))"  # as in app/(shop)/[id]/+page.ts
+_PATH = (
+    rf"(?<![\w./\\@~-])(?P<path>(?:[A-Za-z]:)?(?:[\w./\\@~-]|{_ROUTE}){{1,400}}(?<=[\w\]-])\.[A-Za-z]\w{{0,9}})"
+    r"(?![\w/\\])"
+)
 _PYTHON = re.compile(r'File "(?P<path>[^"\n]{1,400})", line (?P<line>\d{1,9})(?:, in (?P<function>\w+))?')
 _OTHERS = re.compile(
     r"(?:\bat (?:async |new )?[\w$.<>/]{0,200}?(?P<function>[\w$]{1,100}) ?\((?:file://)?)?"

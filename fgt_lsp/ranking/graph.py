@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fgt_lsp.index.arrays import ranges
 from fgt_lsp.index.roles import Role
 from fgt_lsp.index.segment import Floats, Rows
 from fgt_lsp.index.snapshot import Snapshot
@@ -134,5 +135,4 @@ def _pairs(snapshot: Snapshot, defined: Rows, rows: Rows, count: int, which: Row
         for own, anywhere in ((firsts, 0), (stops, snapshot.size))
     )
     sizes = np.minimum(highest - lowest, MAX_DEFINITIONS)
-    places = np.arange(sizes.sum()) + np.repeat(lowest + sizes - np.cumsum(sizes), sizes)
-    return np.repeat(np.arange(len(sources)), sizes), order[places]
+    return np.repeat(np.arange(len(sources)), sizes), order[ranges(lowest, sizes)]

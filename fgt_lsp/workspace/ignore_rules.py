@@ -132,7 +132,8 @@ class PlainRules:
         # The library spells names in UTF-8, whatever the locale.
         folder = Path(os.fsencode(self._folder).decode(errors="surrogateescape"))
         pruned = ignore.overrides.OverrideBuilder(folder)
-        for name in TOOL_FOLDERS | VERSION_CONTROL:
+        on_the_way = {name for path in paths for name in path.split("/")[:-1]}
+        for name in (TOOL_FOLDERS | VERSION_CONTROL) - on_the_way:
             pruned.add(f"!**/{name}/*")
         builder = ignore.WalkBuilder(folder).overrides(pruned.build()).require_git(False)
         builder.hidden(False).ignore(False).parents(False).git_global(False).git_exclude(False)

@@ -35,9 +35,15 @@ _GENERATED_NAME = re.compile(
     r".*\.(lock|min\.js|min\.css|js\.map|css\.map)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum",
     re.DOTALL,
 )
-_GENERATED_HEAD = re.compile(
-    r"^[ \t]*(#|//|/?\*|--|;|<!--)(?=.*@generated\b|(?=.*generated).*\bdo not (edit|modify))",
-    re.IGNORECASE | re.MULTILINE,
+# The comment has to be about the file itself, and not about a generated id or folder.
+_SAYS_GENERATED = (
+    r"(?=.*@generated\b|(?=.*\bdo not (edit|modify))"
+    r"(\W*((auto\w*|machine|code|file)\W*)*generated|(?=.*\bthis \w* ?(file|code|module|header|source)\b).*generated"
+    r"|\W*do not (edit|modify)\W+(auto\w*\W*)?generated))"
+)
+_GENERATED_CODE, _GENERATED_PROSE = (
+    re.compile(rf"^[ \t]*({comment}){_SAYS_GENERATED}", re.IGNORECASE | re.MULTILINE)
+    for comment in (r"#|//|/?\*|--|;|<!--", "<!--")
 )
 _HEAD_CHARS = 600
 
@@ -51,8 +57,9 @@ def is_generated(path: str) -> bool:
     return bool(_GENERATED_NAME.fullmatch(path.rpartition("/")[2]))
 
 
-def says_it_is_generated(text: str) -> bool:
-    return bool(_GENERATED_HEAD.search(text[:_HEAD_CHARS]))
+def says_it_is_generated(text: str, *, is_markdown: bool) -> bool:
+    """In Markdown, what looks like a comment is a heading or a bullet."""
+    return bool((_GENERATED_PROSE if is_markdown else _GENERATED_CODE).search(text[:_HEAD_CHARS]))
 
 
 def holds_private_key(text: str) -> bool:

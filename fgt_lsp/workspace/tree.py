@@ -1,21 +1,16 @@
 """What is known of one folder: its entries as last seen, with the editor's buffers over them."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from fgt_lsp import text
-from fgt_lsp.chunking import notebook
-from fgt_lsp.chunking.chunker import format_of
-from fgt_lsp.workspace import policy
-from fgt_lsp.workspace.folder import Entry, Folder, Stamp, parent_of, unreadable
+from fgt_lsp.workspace import contents, policy
+from fgt_lsp.workspace.folder import Entry, Folder, Stamp, parent_of
 from fgt_lsp.workspace.ignore_rules import ancestors
 from fgt_lsp.workspace.watcher import Watcher
 
 _RULE_NAMES = (".gitignore", ".git", "pyvenv.cfg")
-_SNIFF_BYTES = 8192
 
 
 class Reading(NamedTuple):
@@ -106,48 +101,14 @@ class Tree:
         content = self._buffers.get(path)
         if self.refusal or not (self.counts(path) or (content is not None and self._would_count(path))):
             return None
-        reason, stamp = None, self.stamp(path) if content is None else ()
-        if content is None:
-            content, reason = self._read_disk(path)
-        if content is not None and _is_notebook(path):
-            content = notebook.view(content)
-            content, reason = content and text.well_formed(content), None if content else policy.NO_NOTEBOOK
-        if reason := reason or self._objection(path, content or ""):
+        stamp = self.stamp(path) if content is None else ()
+        content, reason = contents.to_index(self.folder, path, content)
+        if reason:
             if path in self._entries:
                 self._leave_out(path, reason)
             return None
         self._left_out.pop(path, None)
         return None if content is None else Reading(content, stamp, stamp[0] / 1e9 if stamp else time.time())
-
-    def _read_disk(self, path: str) -> tuple[str | None, str | None]:
-        # The file may have been swapped for a link or a pipe since it was listed.
-        guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
-        limit = self.folder.settings.max_file_mb * (policy.NOTEBOOK_FACTOR if _is_notebook(path) else 1)
-        try:
-            name = os.path.join(self.folder.real_root, path)
-            with open(name, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | guards)) as file:
-                if text.is_binary(data := file.read(_SNIFF_BYTES) or b""):
-                    return None, policy.BINARY
-                if os.fstat(file.fileno()).st_size > limit * 1e6:
-                    return None, policy.TOO_LARGE.format(limit)
-                data += file.read() or b""
-        except FileNotFoundError:
-            return None, None
-        except OSError as error:
-            return None, unreadable(error)
-        return (None, policy.BINARY) if text.is_binary(data) else (text.decode(data), None)
-
-    def _objection(self, path: str, content: str) -> str | None:
-        chosen = self.folder.settings
-        if len(content) > chosen.max_file_mb * 1e6:
-            return policy.TOO_LARGE.format(chosen.max_file_mb)
-        if policy.is_minified(content):
-            return policy.MINIFIED
-        if policy.holds_private_key(content) and not (chosen.include_trusted and self.folder.includes(path)):
-            return policy.SECRET
-        if policy.says_it_is_generated(content) and not self.folder.includes(path):
-            return policy.GENERATED
-        return None
 
     def _leave_out(self, label: str, reason: str) -> None:
         self._left_out[label] = reason
@@ -213,10 +174,6 @@ class Tree:
             del self._children[parent_of(path)]
         if entry.is_directory:
             self.watcher.unwatch(path)
-
-
-def _is_notebook(path: str) -> bool:
-    return format_of(path) == notebook.FORMAT
 
 
 def _label(entry: Entry) -> str:

@@ -17,9 +17,9 @@ from fgt_lsp.models.worker import fused, graphs, hardware, kernels, linear, plac
 from fgt_lsp.models.worker.attention import Cache
 from fgt_lsp.models.worker.chat import Chat
 from fgt_lsp.models.worker.decoder import Decoder, nothing
+from fgt_lsp.models.worker.failures import lacks_memory
 from fgt_lsp.models.worker.generation import Generator
 from fgt_lsp.models.worker.linear import Linear, MakeLinear, Matrix, RoundedLinear
-from fgt_lsp.models.worker.main import lacks_memory
 from fgt_lsp.models.worker.placement import BITS, Placement
 from fgt_lsp.models.worker.shelf import Shelf
 

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
-from fgt_lsp.errors import Cancelled, FgtError, TooLong, UsageError, brief
+from fgt_lsp.errors import Cancelled, FgtError, TooLong, UsageError
+from fgt_lsp.models.worker.failures import explained
 
 QUIET_SECONDS = 0.5
 
 _Requests = queue.SimpleQueue[tuple[dict[str, Any], threading.Event]]
-_MEMORY_WORDS = ("out of memory", "allocate memory", "not enough memory", "bad_alloc", "failed to map segment")
 
 
 def main() -> None:
@@ -55,20 +55,6 @@ def _next(requests: _Requests, do_chore: Callable[[], bool]) -> tuple[dict[str, 
     except (RuntimeError, MemoryError) as error:
         traceback.print_exception(error)
     return requests.get()
-
-
-def explained(error: Exception) -> FgtError:
-    if isinstance(error, FgtError):
-        return error
-    traceback.print_exception(error)
-    if lacks_memory(error):
-        return TooLong("The model ran out of memory; close other programs, or lower `context_tokens` or `model`.")
-    return FgtError(f"The model failed ({brief(error)}); run `fgt doctor`, or set `model` to another one.")
-
-
-def lacks_memory(error: Exception) -> bool:
-    """torch reports it as a RuntimeError, in other words on each device."""
-    return isinstance(error, MemoryError) or any(words in str(error).lower() for words in _MEMORY_WORDS)
 
 
 def _listen(incoming: IO[bytes], requests: _Requests) -> None:

@@ -10,8 +10,8 @@ from torch import Tensor
 from fgt_lsp.errors import UsageError, brief
 from fgt_lsp.models.worker.attention import Attention, Cache
 from fgt_lsp.models.worker.decoder import Decoder
+from fgt_lsp.models.worker.failures import lacks_memory
 from fgt_lsp.models.worker.linear import Linear, MakeLinear, Matrix
-from fgt_lsp.models.worker.main import lacks_memory
 
 _ATTENTION = "fgt"
 _CHECK_TOKENS = 12

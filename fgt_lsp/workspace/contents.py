@@ -1,0 +1,52 @@
+"""The text of one file as it is indexed, or the reason why its content leaves it out."""
+
+import os
+
+from fgt_lsp import text
+from fgt_lsp.chunking import notebook
+from fgt_lsp.chunking.formats import format_of
+from fgt_lsp.workspace import policy
+from fgt_lsp.workspace.folder import Folder, unreadable
+
+_SNIFF_BYTES = 8192
+
+
+def to_index(folder: Folder, path: str, buffer: str | None) -> tuple[str | None, str | None]:
+    """The text and the reason against it. A file that is gone has neither. An editor's `buffer` wins over the disk."""
+    content, reason = _read(folder, path) if buffer is None else (buffer, None)
+    if content is not None and format_of(path) == notebook.FORMAT:
+        content = notebook.view(content)
+        content, reason = content and text.well_formed(content), None if content else policy.NO_NOTEBOOK
+    return content, reason or _objection(folder, path, content or "")
+
+
+def _read(folder: Folder, path: str) -> tuple[str | None, str | None]:
+    # The file may have been swapped for a link or a pipe since it was listed.
+    guards = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    limit = folder.settings.max_file_mb * (policy.NOTEBOOK_FACTOR if format_of(path) == notebook.FORMAT else 1)
+    try:
+        name = os.path.join(folder.real_root, path)
+        with open(name, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | guards)) as file:
+            if text.is_binary(data := file.read(_SNIFF_BYTES) or b""):
+                return None, policy.BINARY
+            if os.fstat(file.fileno()).st_size > limit * 1e6:
+                return None, policy.TOO_LARGE.format(limit)
+            data += file.read() or b""
+    except FileNotFoundError:
+        return None, None
+    except OSError as error:
+        return None, unreadable(error)
+    return (None, policy.BINARY) if text.is_binary(data) else (text.decode(data), None)
+
+
+def _objection(folder: Folder, path: str, content: str) -> str | None:
+    chosen = folder.settings
+    if len(content) > chosen.max_file_mb * 1e6:
+        return policy.TOO_LARGE.format(chosen.max_file_mb)
+    if policy.is_minified(content):
+        return policy.MINIFIED
+    if policy.holds_private_key(content) and not (chosen.include_trusted and folder.includes(path)):
+        return policy.SECRET
+    if policy.says_it_is_generated(content, is_markdown=format_of(path) == "markdown") and not folder.includes(path):
+        return policy.GENERATED
+    return None
