@@ -39,6 +39,10 @@ def rendered(text):
     return render.render(text, [BREAD, OVEN], cited, names.Checked(["frob", "frob_it"], links))
 
 
+def test_only_what_begins_a_line_is_escaped_as_such():
+    assert rendered("- `a`: one `b`-two\n\n\\# three") == "- `a`: one `b`-two\n\n\\# three"
+
+
 @pytest.fixture
 def checked(bakery, engine_for):
     engine = engine_for(

@@ -18,6 +18,7 @@ UNVERIFIED_MARK = " (not in this workspace)"
 
 _SLOT = re.compile("\ue000([0-9]+)\ue001")  # holds a citation's place while the text is parsed
 _UNFIT_FOR_A_LABEL = re.compile(r"[\[\]\\|`<]")
+_OPENS_A_LINE = re.compile(r"\\[#>+=:-]")
 _EMPHASIS = {"em": "*", "strong": "**"}
 
 
@@ -131,8 +132,13 @@ def _indented(text: str, first: str, rest: str) -> str:
 
 
 def _joined(pieces: Iterable[str]) -> str:
-    """Two code spans that touched would be read as one longer delimiter."""
+    """Two code spans that touched would be read as one longer delimiter.
+
+    Each piece is escaped as if it began a line. Where it does not, the backslash would only show in editors.
+    """
     written = ""
     for piece in pieces:
+        if _OPENS_A_LINE.match(piece) and written.rpartition("\n")[2].strip():
+            piece = piece[1:]
         written += " " + piece if written.endswith("`") and piece.startswith("`") else piece
     return written
