@@ -53,7 +53,8 @@ function source(hit: Hit, chunk: number): string {
   const link = `<a ${attributes.join(" ")}>${escape(hit.path)}:${lines(hit.start, hit.end)}</a>`;
   const name = `<span class="aside" title="${escape(hit.why)}">${escape(hit.name || hit.why)}</span>`;
   const mute = `<button class="mute" data-action="mute" data-chunk="${chunk}" title="Ask again without it">mute</button>`;
-  return `<li>${link} ${name}${hit.why === "pinned" && hit.name ? ' <span class="aside">(pinned)</span>' : ""} ${mute}</li>`;
+  const pinned = hit.why === "pinned" && hit.name ? ' <span class="aside">(pinned)</span>' : "";
+  return `<li><div><span class="place">${link} ${name}${pinned}</span> ${mute}</div></li>`;
 }
 
 function head({ asked, chunks, previous }: Turn): string {

@@ -54,7 +54,7 @@ void test("questions, paths and names stay text", () => {
   for (const text of HOSTILE) {
     const chunks = [{ ...OVEN, path: text, name: text, why: text }];
     const { head } = renderTurn(turn({ asked: { question: text }, chunks }), "");
-    assert.deepEqual(tags(head), ["h2", "ol", "li", "a", "span", "button"]);
+    assert.deepEqual(tags(head), ["h2", "ol", "li", "div", "span", "a", "span", "button"]);
     assert.equal(head.match(/href="/g)?.length, 1);
   }
 });
