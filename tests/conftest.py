@@ -8,7 +8,10 @@ import pytest
 
 from fgt_lsp.events import Listener
 from fgt_lsp.models import hub
+from fgt_lsp.models.process import steady_arithmetic
 from tests.support import BAKERY, ENCODER, MODEL, Recorder, write
+
+os.environ.update(steady_arithmetic())  # as in the worker, for the tests that load a model themselves
 
 
 def pytest_addoption(parser):

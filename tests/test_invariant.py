@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from fgt_lsp import runtime
+from fgt_lsp import configuration
 from fgt_lsp.index import embedding, keeper, updater
 from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.workspace import folder
@@ -63,7 +63,7 @@ class History(RuleBasedStateMachine):
 
     def open_engine(self, cache, watch):
         given = {"embedder": ENCODER, "cache_dir": cache}
-        engine = EditorEngine._using(runtime.Configuration.read([self.root], given, ""), self.events, watch=watch)
+        engine = EditorEngine._using(configuration.Configuration.read([self.root], given, ""), self.events, watch=watch)
         for path, text in self.buffers.items():
             engine.set_buffer(self.root / path, text)
         return engine
@@ -167,8 +167,8 @@ def test_search_equals_a_fresh_index(monkeypatch, encoder_folder):
     monkeypatch.setattr(keeper, "MANY_VECTORS", 1)
     monkeypatch.setattr(folder, "SETTLE_NANOSECONDS", 20_000_000)
     monkeypatch.setattr(embedding, "TYPING_SECONDS", 0)
-    one_encoder = functools.cache(lambda name, make=runtime.Encoder: make(name, "never", Recorder()))
-    monkeypatch.setattr(runtime, "Encoder", lambda name, *_: one_encoder(name))
+    one_encoder = functools.cache(lambda name, make=configuration.Encoder: make(name, "never", Recorder()))
+    monkeypatch.setattr(configuration, "Encoder", lambda name, *_: one_encoder(name))
     seeded = settings(
         max_examples=int(os.environ.get("HISTORIES", 20)),
         stateful_step_count=25,

@@ -80,6 +80,7 @@ class _Command:
                 self._finish(engine, answer := self._answer(engine, asked))
                 return answer
 
+            self._reporter.hide()  # the model loads while the user types, and a bar would overwrite that
             return Conversation(engine, self._roots, first, respond).run()
         return self._finish(engine, self._answer(engine, first))
 

@@ -22,6 +22,7 @@ class Reporter(Listener):
         self._lock = threading.RLock()
         self._said: set[str] = set()
         self._hidden = False
+        self._running: dict[str, Progress] = {}
         self._next_line: dict[str, float] = {}
         self._bars = _bars() if sys.stderr.isatty() else None
         self._tasks: dict[str, rich.progress.TaskID] = {}
@@ -40,12 +41,14 @@ class Reporter(Listener):
                 self._bars.stop()
 
     def show(self) -> None:
-        """A new request begins, which may need the same notices again."""
+        """A new request begins, which may need the same notices again, and may wait for work that began unseen."""
         with self._lock:
             self._hidden = False
             self._said.clear()
             while self._bars and self._tasks:
                 self._bars.remove_task(self._tasks.popitem()[1])
+            for progress in list(self._running.values()):
+                self.progress(progress)
 
     def notice(self, message: str) -> None:
         with self._lock:
@@ -58,11 +61,15 @@ class Reporter(Listener):
             super().embedder_failed(error)
 
     def reading(self, chunks: list[Hit]) -> None:
-        if chunks and self._bars:
-            self.progress(Progress(f"Reading {len(chunks)} chunks"))
+        with self._lock:
+            if chunks and self._bars and not self._hidden:
+                self._draw(self._bars, Progress(f"Reading {len(chunks)} chunks"))
 
     def progress(self, progress: Progress) -> None:
         with self._lock:
+            self._running[progress.title] = progress
+            if progress.finished:
+                del self._running[progress.title]
             if self._hidden:
                 return
             if self._bars:

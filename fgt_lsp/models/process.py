@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import platform
 import queue
 import subprocess
 import sys
@@ -25,6 +26,14 @@ _ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TOK
 _ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
+def steady_arithmetic() -> dict[str, str]:
+    """Variables without which, on AMD's processors, MKL rounds small products otherwise for each number of threads."""
+    maker = platform.processor() if sys.platform == "win32" else ""
+    with suppress(OSError), open("/proc/cpuinfo") as described:
+        maker = described.read(200)
+    return {"MKL_CBWR": "AUTO,STRICT"} if "AuthenticAMD" in maker else {}
+
+
 class Process:
     """One thread at a time may `call`; any may `stop`. The worker exits when its standard input closes."""
 
@@ -34,7 +43,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
+            env=steady_arithmetic() | dict(os.environ) | _ENVIRONMENT,
         )
         self._replies: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._last_id = 0

@@ -20,6 +20,10 @@ def test_a_conversation_keeps_its_model_and_takes_commands(terminal):
         return shell.wait(rf"\A> {re.escape(line)}\n(.|\n)*\n>\s*\Z")
 
     shell.wait("Ask about the code(.|\n)*>")
+    shell.type("typing")
+    eventually(lambda: len(workers_of(shell.process)), 1)
+    assert shell.wait("typing").rstrip().endswith("> typing")  # and no bar for the model that loads meanwhile
+    shell.press("C-u")
     assert "no answer yet" in reply("/mute 1")
     assert "[1] bakery/oven.py:1-8" in reply(QUESTION)
     [worker] = workers_of(shell.process)

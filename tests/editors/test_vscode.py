@@ -80,6 +80,8 @@ def test_the_whole_scenario(code, project):
     editor.press("ArrowDown")
     expect(editor.page.locator(".tab.active", has_text=re.compile(r"^oven.py"))).to_have_count(0)
     editor.press("Escape")
+    expect(editor.page.locator(".tab.active", has_text="bread.py")).to_be_visible()
+    expect(editor.panel.locator("textarea")).to_be_focused()
 
     ask(editor, QUESTION)
     expect(editor.turn.locator(".note")).to_contain_text(MODEL)

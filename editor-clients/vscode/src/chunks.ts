@@ -20,9 +20,10 @@ export async function pickChunk(title: string, search: Search): Promise<void> {
     void vscode.window.showInformationMessage("FGT: Nothing in this workspace seems to be about that.");
     return;
   }
-  const origin = vscode.window.activeTextEditor;
+  const preserveFocus = !vscode.window.activeTextEditor; // it is in the panel
+  const origin = vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors[0];
   const before = origin && { document: origin.document, selections: origin.selections, view: origin.visibleRanges[0] };
-  const viewColumn = (origin ?? vscode.window.visibleTextEditors[0])?.viewColumn;
+  const viewColumn = origin?.viewColumn;
   let previews = Promise.resolve(); // in turn, so that a slow file cannot cover a later one
   const chosen = await vscode.window.showQuickPick(search.hits.map(item), {
     title: plain(search.found ? title : `Nothing seems to be about that; the nearest to: ${title}`),
@@ -38,7 +39,7 @@ export async function pickChunk(title: string, search: Search): Promise<void> {
   if (chosen) {
     await reveal(chosen.hit, { viewColumn, preview: false });
   } else if (before) {
-    const editor = await vscode.window.showTextDocument(before.document, viewColumn);
+    const editor = await vscode.window.showTextDocument(before.document, { viewColumn, preserveFocus });
     editor.selections = before.selections;
     if (before.view) editor.revealRange(before.view);
   }

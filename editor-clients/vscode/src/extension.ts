@@ -109,10 +109,10 @@ class Extension {
     }
   }
 
-  /** The model loads while the user types. */
+  /** The model loads while the user types. The box outlasts a click in the code, to copy a name. */
   private questionBox(title: string, placeHolder: string): Thenable<string | undefined> {
     this.server.loadModel();
-    return vscode.window.showInputBox({ title, placeHolder });
+    return vscode.window.showInputBox({ title, placeHolder, ignoreFocusOut: true });
   }
 
   private async ask(): Promise<void> {
