@@ -76,6 +76,8 @@ def test(arguments: list[str]) -> int:
         clients = pool.submit(check_clients)
         if any(run_tool(*check) for check in CHECKS) or clients.result():
             return 1
+    # The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile the package anew.
+    run_tool("python", "-m", "compileall", "-q", "fgt_lsp")
     os.environ["OMP_NUM_THREADS"] = "1"  # the tests share the cores, and torch's threads would spin
     return run_tool("pytest", "--numprocesses", str(TESTS_AT_ONCE), "--dist", "loadfile")
 

@@ -118,5 +118,5 @@ async def test_only_always_fetches_an_answering_model(bakery, model_folder, enco
             assert (await call(client, "search", query="oven"))["complete"]
             assert 'set `download` to "always"' in await refusal(client, "ask", question=QUESTION)
         assert not any(MODEL in path for path in hub.requests)
-        async with agent(bakery, hub.variables, download="always") as client:
+        async with agent(bakery, hub.variables, download="always", precision="float32") as client:
             assert (await call(client, "ask", question=QUESTION))["text"]
