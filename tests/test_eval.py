@@ -214,10 +214,8 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     assert all(f"({name}.png)" in page and (trials.parent / f"{name}.png").stat().st_size for name in found)
     assert found["context"]["arms"]["full"]["tooLarge"] == 1 and "did not fit" in page
     assert found["context"]["findings"]["Selected tokens, as a share of the full context's"]["value"] < 1
-    assert (
-        found["absent"]["arms"]["yours"]["means"]["refused"]["value"]
-        > found["absent"]["arms"]["no floor"]["means"]["refused"]["value"]
-    )
+    absent = [found["absent"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("yours", "no floor", "floor of 5")]
+    assert absent[0] < absent[1] < absent[2]
     tokens = [found["context"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("selected", "selected, no hints")]
     assert tokens[0] > tokens[1]
     assert not found["levels"]["arms"]["full 4K"]["means"]  # the files that fit are too few

@@ -75,7 +75,7 @@ class Bench:
             return self._read(question, arm, asked, self._whole(asked, subset, searcher), searcher)
         budget = chosen.context_tokens or 0
         reading = request.choose(asked, where, searcher, budget)
-        if not (reading.found or searcher.is_on_topic):
+        if arm.refuses and not (reading.found or searcher.is_on_topic):
             refusal = self._measured(question, request.NOT_FOUND, [], {"refused": 1, "tokens": 0})
             return refusal if arm.work == "writes" else Trial()
         if not arm.hints:

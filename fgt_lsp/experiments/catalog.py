@@ -19,6 +19,7 @@ class Arm:
     """`settings` are changes to the user's. With a `level`, the workspace is a subset of so many tokens.
 
     An arm that only `follows` takes the loss on the reference answer, and one that `ranks` asks no model.
+    `force` scores the chunks as if the question were on topic. One that never `refuses` keeps their low scores.
     Unless it `hints`, the instruction does not name the best definitions.
     `series` and `x` place it in a plot.
     """
@@ -31,6 +32,7 @@ class Arm:
     level: int = 0
     whole_files: bool = False
     force: bool = False
+    refuses: bool = True
     hints: bool = True
     series: str = ""
     x: float = 0
@@ -104,8 +106,8 @@ def _signals(scope: Scope) -> list[Arm]:
 
 
 def _absent(_: Scope) -> list[Arm]:
-    forced = [Arm(name, {"min_chunks": floor}, force=True) for name, floor in (("floor of 5", 5), ("no floor", 0))]
-    return [Arm("yours"), *forced]
+    floors = (("floor of 5", 5), ("no floor", 0))
+    return [Arm("yours"), *(Arm(name, {"min_chunks": floor}, refuses=False) for name, floor in floors)]
 
 
 def _repeats(scope: Scope) -> list[Arm]:
@@ -177,7 +179,8 @@ EXPERIMENTS = {
     ),
     "absent": Experiment(
         "Questions about absent things",
-        "The right answer is that there is no such code. The other two arms force the model to answer.",
+        "The right answer is that there is no such code. The other two arms ask the model all the same, with the "
+        "chunks that pass the threshold, and with or without the floor.",
         _absent,
         ("denies", "tokens", "refused", "invented"),
         needs="questions of the kind `absent`",

@@ -1,6 +1,7 @@
 """One picture for each experiment: bars for its arms, or lines along its sweep."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -10,6 +11,8 @@ from fgt_lsp.experiments.catalog import Experiment
 from fgt_lsp.experiments.intervals import Estimate
 from fgt_lsp.experiments.labels import MEASURES
 from fgt_lsp.experiments.summary import Outcome, Row
+
+_STYLES = ("o-", "x--")  # two lines often coincide
 
 
 def draw(experiment: Experiment, outcome: Outcome, path: Path) -> None:
@@ -31,13 +34,11 @@ def draw(experiment: Experiment, outcome: Outcome, path: Path) -> None:
 def _lines(axes: Axes, rows: Sequence[Row], measure: str, axis: str) -> None:
     """Where the first arm lies off the sweep, the lines show differences from it, whose intervals are far narrower."""
     is_relative = not rows[0].arm.series
-    for series in dict.fromkeys(row.arm.series for row in rows if row.arm.series):
+    for series, style in zip(dict.fromkeys(row.arm.series for row in rows if row.arm.series), cycle(_STYLES)):
         own = {row.arm.x: (row.differences if is_relative else row.means) for row in rows if row.arm.series == series}
         points = {x: estimates[measure] for x, estimates in own.items() if measure in estimates}
         values = list(points.values())
-        axes.errorbar(
-            list(points), [each.value for each in values], _reach(values), marker="o", capsize=3, label=series
-        )
+        axes.errorbar(list(points), [each.value for each in values], _reach(values), fmt=style, capsize=3, label=series)
     if is_relative:
         axes.axhline(0, color="grey", linewidth=0.8)
     ticks = sorted({row.arm.x for row in rows if row.arm.series})
