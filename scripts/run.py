@@ -79,7 +79,8 @@ def test(arguments: list[str]) -> int:
     # The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile the package anew.
     run_tool("python", "-m", "compileall", "-q", "fgt_lsp")
     os.environ["OMP_NUM_THREADS"] = "1"  # the tests share the cores, and torch's threads would spin
-    return run_tool("pytest", "--numprocesses", str(TESTS_AT_ONCE), "--dist", "loadfile")
+    # Left in their order, the editors' few long tests come first, and no core idles at the end.
+    return run_tool("pytest", "--numprocesses", str(TESTS_AT_ONCE), "--dist", "loadfile", "--no-loadscope-reorder")
 
 
 def main() -> int:

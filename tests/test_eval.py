@@ -188,7 +188,8 @@ def test_a_folder_with_other_files_is_left_alone(bakery):
 def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_path):
     large = {"question": "How is the dough mixed?", "files": ["long.py"]}
     write(bakery, {"long.py": LONG * 4, "bakery/oven.py": (bakery / "bakery/oven.py").read_text() + "\n" * 60})
-    write(tmp_path, {"q.jsonl": f"{json.dumps(OVEN)}\n{json.dumps(large)}"})
+    absent = {"question": "Which kubernetes ingress controller renews the certificates of the bread?", "kind": "absent"}
+    write(tmp_path, {"q.jsonl": "\n".join(map(json.dumps, (OVEN, large, absent)))})
     settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200")
     call = [
         "eval",
@@ -214,8 +215,8 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     assert all(f"({name}.png)" in page and (trials.parent / f"{name}.png").stat().st_size for name in found)
     assert found["context"]["arms"]["full"]["tooLarge"] == 1 and "did not fit" in page
     assert found["context"]["findings"]["Selected tokens, as a share of the full context's"]["value"] < 1
-    absent = [found["absent"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("yours", "no floor", "floor of 5")]
-    assert absent[0] < absent[1] < absent[2]
+    read = [found["absent"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("yours", "no floor", "floor of 5")]
+    assert read[0] < read[1] < read[2]
     tokens = [found["context"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("selected", "selected, no hints")]
     assert tokens[0] > tokens[1]
     assert not found["levels"]["arms"]["full 4K"]["means"]  # the files that fit are too few
