@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -188,7 +189,7 @@ def test_a_folder_with_other_files_is_left_alone(bakery):
 def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_path):
     large = {"question": "How is the dough mixed?", "files": ["long.py"]}
     write(bakery, {"long.py": LONG * 4, "bakery/oven.py": (bakery / "bakery/oven.py").read_text() + "\n" * 60})
-    absent = {"question": "Which kubernetes ingress controller renews the certificates of the bread?", "kind": "absent"}
+    absent = {"question": "How does the Kafka consumer import its offsets from the broker?", "kind": "absent"}
     write(tmp_path, {"q.jsonl": "\n".join(map(json.dumps, (OVEN, large, absent)))})
     settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200")
     call = [
@@ -202,7 +203,10 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     trials = tmp_path / "fgt-eval" / "trials.jsonl"
     with subprocess.Popen([program("fgt"), *call], cwd=tmp_path) as first:
         eventually(lambda: trials.exists() and trials.read_text().count("\n") > 2)
-        first.send_signal(signal.SIGINT)
+        while first.poll() is None:  # as a user would, should one go unheard
+            first.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                first.wait(3)
     trials.write_text(before := trials.read_text() + '{"setup": "cut')
     done = fgt(*call, "--json", cwd=tmp_path)
     assert (first.returncode, done.returncode) == (130, 0), done.stderr

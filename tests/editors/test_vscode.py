@@ -92,7 +92,8 @@ def test_the_whole_scenario(code, project):
     )
     expect(editor.lenses).to_have_text([f"FGT 1/4: {QUESTION}"])
 
-    offset = lens_offset(editor, "return min")
+    while (offset := lens_offset(editor, "return min")) is None:  # it is being drawn anew
+        expect(editor.lenses.first).to_be_visible()
     editor.press("Control+Home")
     editor.page.keyboard.type("# a\n# b\n")
     editor.page.locator(".view-line", has_text="Warm the oven").click()
