@@ -38,7 +38,8 @@ _GENERATED_NAME = re.compile(
 # The comment has to be about the file itself, and not about a generated id or folder.
 _SAYS_GENERATED = (
     r"(?=.*@generated\b|(?=.*\bdo not (edit|modify))"
-    r"(\W*((auto\w*|machine|code|file)\W*)*generated|(?=.*\bthis \w* ?(file|code|module|header|source)\b).*generated"
+    r"(\W*((machine|code|file)\W*|auto\w*+\W++)*(auto\w*)?generated"
+    r"|(?=.*\bthis \w* ?(file|code|module|header|source)\b).*generated"
     r"|\W*do not (edit|modify)\W+(auto\w*\W*)?generated))"
 )
 _GENERATED_CODE, _GENERATED_PROSE = (
