@@ -9,6 +9,7 @@ from fgt_lsp.settings import Settings
 MIN_LEVEL, MAX_LEVEL = 1024, 131_072
 # The paper's score is mostly a cosine that is high for any chunk, so its sweep has to go further.
 THRESHOLDS = {"default": (0.005, 0.01, 0.02, 0.05, 0.1, 0.2), "paper": (0.01, 0.02, 0.1, 0.4, 0.6, 0.7)}
+FLOORS = (("floor of 5", 5), ("no floor", 0))
 STRENGTHS = (0.05, 0.15, 0.25, 0.5, 1.0)
 PAPER_TEMPERATURE = 0.7
 SIGNALS = {"paper": ("hidden", "keyword", "structure"), "default": ("cosine", "keyword", "name")}
@@ -95,7 +96,7 @@ def _thresholds(scope: Scope) -> list[Arm]:
     return [Arm("yours")] + [
         Arm(f"{least:g}, {series}", {"threshold": least, "min_chunks": floor}, series=series, x=least)
         for least in (sweep[2::2] if scope.quick else sweep)
-        for series, floor in (("floor of 5", 5), ("no floor", 0))
+        for series, floor in FLOORS
     ]
 
 
@@ -106,8 +107,7 @@ def _signals(scope: Scope) -> list[Arm]:
 
 
 def _absent(_: Scope) -> list[Arm]:
-    floors = (("floor of 5", 5), ("no floor", 0))
-    return [Arm("yours"), *(Arm(name, {"min_chunks": floor}, refuses=False) for name, floor in floors)]
+    return [Arm("yours"), *(Arm(name, {"min_chunks": floor}, refuses=False) for name, floor in FLOORS)]
 
 
 def _repeats(scope: Scope) -> list[Arm]:
