@@ -49,7 +49,7 @@ def _focus_cost(model: loading.Model, prompt: Prompt, pairs: int) -> str:
 
 def compare(folder: Path, precision: str, arguments: argparse.Namespace) -> None:
     model, prompt = loading.load(folder, arguments.device, precision), _prompt(arguments.prompt)
-    while model.pack_one():
+    while model.pack_some():
         pass
     device = model.placement.device
 

@@ -1,4 +1,4 @@
-"""A SmolLM2 model in llama.cpp's file format, with 16-bit weights, for the peer and the endpoint's tests."""
+"""A SmolLM2 or Granite model in llama.cpp's file format, with 16-bit weights, for the peer and the endpoint's tests."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ from typing import Any
 
 import gguf
 import torch
-from safetensors import safe_open
+from safetensors.torch import load_file
 
 from fgt_lsp.models import hub
 
@@ -19,20 +19,32 @@ _SIZES = {
     "attention.head_count": "num_attention_heads",
     "attention.head_count_kv": "num_key_value_heads",
 }
+_NUMBERS = {
+    "attention.layer_norm_rms_epsilon": "rms_norm_eps",
+    "rope.freq_base": "rope_theta",
+    "attention.scale": "attention_multiplier",
+    "embedding_scale": "embedding_multiplier",
+    "residual_scale": "residual_multiplier",
+    "logit_scale": "logits_scaling",
+}
+_SPLITTERS = {"llama": "smollm", "granite": "refact"}  # llama.cpp's names for their pre-tokenizers
 
 
 def write(folder: Path, target: Path) -> Path:
     def read(name: str) -> Any:
         return json.loads((folder / f"{name}.json").read_bytes())
 
-    config, tokenizer, file = read("config"), read("tokenizer"), gguf.GGUFWriter(target, "llama")
+    config, tokenizer = read("config"), read("tokenizer")
+    file = gguf.GGUFWriter(target, family := config["model_type"])
     for theirs, ours in _SIZES.items():
-        file.add_uint32(f"llama.{theirs}", config[ours])
-    file.add_float32("llama.attention.layer_norm_rms_epsilon", config["rms_norm_eps"])
-    file.add_float32("llama.rope.freq_base", config["rope_theta"])
-    vocabulary, markers = tokenizer["model"]["vocab"], {each["content"] for each in tokenizer["added_tokens"]}
+        file.add_uint32(f"{family}.{theirs}", config[ours])
+    for theirs, ours in _NUMBERS.items():
+        if ours in config:
+            file.add_float32(f"{family}.{theirs}", config[ours])
+    markers = {each["content"]: each["id"] for each in tokenizer["added_tokens"]}
+    vocabulary = tokenizer["model"]["vocab"] | markers
     words = sorted(vocabulary, key=vocabulary.get)
-    about = {"model": "gpt2", "pre": "smollm", "tokens": words, "add_bos_token": False}
+    about = {"model": "gpt2", "pre": _SPLITTERS[family], "tokens": words, "add_bos_token": False}
     about["token_type"] = [int(gguf.TokenType["CONTROL" if word in markers else "NORMAL"]) for word in words]
     about["merges"] = [each if isinstance(each, str) else " ".join(each) for each in tokenizer["model"]["merges"]]
     for key, value in about.items():
@@ -43,9 +55,8 @@ def write(folder: Path, target: Path) -> Path:
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
     pairs = torch.arange(head_size).view(2, -1).t().flatten()  # its rotary pairs are neighbours
-    with safe_open(folder / "model.safetensors", "pt") as weights:
-        for name in weights.keys():  # noqa: SIM118
-            values = weights.get_tensor(name)
+    for path in hub.weights_in(folder, hub.DECODER):
+        for name, values in load_file(path).items():
             if name.endswith(("q_proj.weight", "k_proj.weight")):
                 values = values.unflatten(0, (-1, head_size))[:, pairs].flatten(0, 1)
             values = values.to(torch.float16 if values.dim() == 2 else torch.float32)

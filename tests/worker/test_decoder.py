@@ -207,7 +207,7 @@ def test_neither_threads_nor_packing_change_the_result(model_folder):
             steps = [model.generator.decoder.logits(ids, model.generator._cache, bias) for ids in ([7], [8, 9, 10])]
             logits.append(torch.cat(steps))
             model.weight_cache.claim_copy = lambda: True
-            while model.pack_one():
+            while model.pack_some():
                 pass
     finally:
         torch.set_num_threads(most)

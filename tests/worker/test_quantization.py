@@ -9,11 +9,13 @@ import torch
 from benchmarks import random_model
 from fgt_lsp.errors import FgtError
 from fgt_lsp.models.worker import hardware, loading, placement
-from fgt_lsp.models.worker.quantization import calibration, kernels, weights
+from fgt_lsp.models.worker.quantization import calibration, kernels, packing, weights
 from fgt_lsp.models.worker.quantization.linear import QuantizedLinear
+from fgt_lsp.models.worker.quantization.weight_cache import WeightCache
 from tests.worker.support import last_logits, prompt_of
 
 PROMPT = prompt_of(range(60))
+x86_only = pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="x86 only")
 
 
 @pytest.fixture
@@ -44,12 +46,38 @@ def test_products_survive_outliers_on_every_kernel(broken, bits, tokens, inputs,
     assert error_of(bits, tokens, inputs, device) < {8: 0.012, 4: 0.06}[bits]
 
 
-@pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="x86 only")
+@x86_only
 def test_x86_has_all_its_kernels():
     assert kernels._works(kernels._nibbles, 4, torch.device("cpu"))
     assert kernels._works(kernels._widened, 4, torch.device("cpu"))
-    for kernel in (kernels.packing_kernel(), kernels._PACKED[1]):
+    for kernel in (*map(kernels.on_x86, (kernels.ONEDNN, kernels.FBGEMM)), kernels.ONEDNN[1], kernels.FBGEMM[1]):
         assert error_of(8, 5, 128, "cpu", lambda linear, kernel=kernel: linear.pack(kernel)) < 0.012
+
+
+@x86_only
+@pytest.mark.parametrize("tokens", [1, 40])
+def test_kernels_with_the_same_levels_give_the_same_bits(tokens):
+    """So the one that is timed fastest gives the same answer. Small weights cannot overflow without VNNI."""
+    torch.manual_seed(0)
+    matrix = weights.Quantized(torch.randint(-60, 60, (64, 96), dtype=torch.int8), torch.rand(64), torch.ones(96))
+    x = torch.randn(tokens, 96)
+    x[0, :3] = torch.tensor([254.0, 1.0, 3.0])  # halfway between two levels
+    for alike in ([kernels._integer, kernels.ONEDNN[0], kernels.FBGEMM[0]], [kernels.ONEDNN[1], kernels.FBGEMM[1]]):
+        first, *others = (kernel(matrix)(x.clone()) for kernel in alike)
+        assert all(torch.equal(first, each) for each in others)
+
+
+@x86_only
+@pytest.mark.parametrize("seconds", [(1, 2, 3), (2, 1, 3), (1, 2, 1.05)])
+def test_the_fastest_kernel_is_chosen_once_and_a_copy_has_to_pay(seconds, folder, monkeypatch):
+    options = [kernels.on_x86(kernels.FBGEMM), kernels.on_x86(kernels.ONEDNN), kernels.product_of]
+    monkeypatch.setattr(kernels, "has_integer_kernel", lambda device: True)
+    monkeypatch.setattr(packing, "_seconds", dict(zip(options, seconds, strict=True)).get)
+    expected = None if seconds[2] < 2 else options[seconds.index(1)]
+    with (cache := WeightCache(folder, "int8")).opened():
+        assert packing.best_kernel(cache) is expected
+        monkeypatch.delattr(packing, "_seconds")
+        assert packing.best_kernel(cache) is expected
 
 
 def test_a_kernel_that_is_missing_or_wrong_is_not_trusted():
@@ -101,13 +129,14 @@ def test_a_weight_cache_that_is_long_unused_is_removed(folder):
     assert (old.exists(), recent.exists()) == (False, True)
 
 
-@pytest.mark.skipif(not kernels.packing_kernel(), reason="nothing is ever copied here")
+@x86_only
 def test_only_one_window_copies_the_weights_and_only_with_room(folder, monkeypatch):
     monkeypatch.setattr(kernels, "has_integer_kernel", lambda device: True)
+    monkeypatch.setattr(packing, "best_kernel", lambda cache: kernels.on_x86(kernels.FBGEMM))
     first, second = (loading.load(folder, "cpu", "int8") for _ in range(2))
-    assert (first.pack_one(), second.pack_one()) == (True, False)
+    assert (first.pack_some(), second.pack_some()) == (True, False)
     monkeypatch.setattr(hardware, "free", lambda device: 900_000_000)
-    assert not first.pack_one()
+    assert not first.pack_some()
 
 
 def test_auto_keeps_int8_at_twice_the_loss_that_the_default_model_has(folder, monkeypatch):
@@ -166,7 +195,8 @@ def test_four_bit_weights_widen_alike_from_the_layout_of_a_gpu():
     layouts = [kernels.stored(matrix, torch.device(each)).values for each in ("cuda", "cpu")]
     assert torch.equal(kernels._from_pairs(layouts[0]), matrix.values)
     if torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        assert torch.equal(kernels._from_blocks(layouts[1]), matrix.values.t())
+        assert torch.equal(kernels._from_blocks(layouts[1]), matrix.values)
+        assert torch.equal(kernels._transposed_from_blocks(layouts[1]), matrix.values.t())
 
 
 def test_a_load_that_runs_out_of_memory_steps_down(folder, monkeypatch):

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,7 +23,7 @@ from fgt_lsp.models.worker.chat import Chat
 from fgt_lsp.models.worker.decoding.generation import Generator
 from fgt_lsp.models.worker.failures import lacks_memory
 from fgt_lsp.models.worker.placement import BITS, Placement
-from fgt_lsp.models.worker.quantization import calibration, kernels, linear, weights
+from fgt_lsp.models.worker.quantization import calibration, kernels, linear, packing, weights
 from fgt_lsp.models.worker.quantization.linear import Linear, MakeLinear, Matrix, QuantizedLinear
 from fgt_lsp.models.worker.quantization.weight_cache import WeightCache
 
@@ -41,13 +42,20 @@ class Model:
     weight_cache: WeightCache
     unpacked: list[QuantizedLinear] = field(default_factory=list)
 
-    def pack_one(self) -> bool:
-        """Move a matrix to the faster kernel. False if there is nothing to do, or too little memory for a copy."""
-        kernel = kernels.packing_kernel() if self.unpacked else None
+    @cached_property
+    def _kernel(self) -> kernels.Kernel | None:
+        return packing.best_kernel(self.weight_cache)
+
+    def pack_some(self) -> bool:
+        """Move a matrix for each thread to the faster kernel. False if none is left, or there is no room for a copy."""
+        kernel = self._kernel if self.unpacked else None
         has_room = kernel and hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
         if not (kernel and has_room and self.weight_cache.claim_copy()):
             return False
-        self.unpacked.pop().pack(kernel)
+        self.unpacked.sort(key=lambda each: each.size)  # so that the threads finish together
+        taken = [self.unpacked.pop() for _ in self.unpacked[: torch.get_num_threads()]]
+        with ThreadPoolExecutor(len(taken)) as pool:
+            list(pool.map(torch.inference_mode()(lambda each: each.pack(kernel)), taken))
         return True
 
     def note_speed(self, speed: float) -> None:
@@ -155,7 +163,7 @@ class _Source:
             decoder.logits(self._trial[:1], cache := KVCache(1, narrow=narrow))
             model.window = placement.window(where, decoder.window, cache.bytes_per_token)
             if not kernels.has_integer_kernel(devices[0]):  # the packed kernel rounds otherwise, so it cannot wait
-                while model.pack_one():
+                while model.pack_some():
                     self._check()
             if loss is None:
                 loss = weight_cache.keep_figure(

@@ -54,7 +54,7 @@ class Service:
         """A short piece of work for a quiet moment. False if there is none."""
         with torch.inference_mode():
             self._cores.share()
-            return hasattr(self, "_model") and self._model.pack_one()
+            return hasattr(self, "_model") and self._model.pack_some()
 
     def _check(self) -> None:
         check(self._cancel)

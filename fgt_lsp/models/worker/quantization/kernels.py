@@ -5,8 +5,8 @@ trusted, and plain floats are the last resort.
 """
 
 import logging
-import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -18,6 +18,8 @@ from fgt_lsp.errors import brief
 from fgt_lsp.models.worker.quantization.weights import GROUP, Quantized, quantize
 
 log = logging.getLogger(__name__)
+# When torch drops them, `_works` turns fbgemm down.
+warnings.filterwarnings("ignore", "torch.quantize_per_tensor, .* are deprecated")
 
 Product = Callable[[Tensor], Tensor]  # from balanced and turned [tokens, inputs], which it may overwrite
 Kernel = Callable[[Quantized], Product]
@@ -28,20 +30,13 @@ _ROWS_AT_ONCE = 2048  # bounds the float copy of a matrix
 _CPU = torch.device("cpu")
 
 
-def _bytes_of(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
-    """Unsigned values within `levels` of `levels + 1`, and each token's largest input. A row of zeros gets any."""
+def _scaled(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
+    """Floats within `levels` of 0, and each token's largest input. A row of zeros gets any."""
     if x.shape[0] <= FEW_TOKENS:  # then the number of calls counts, and not their work
-        largest = torch.linalg.vector_norm(x, math.inf, 1, True)
-        x = torch.addcdiv(_middle(levels, x.device), x, largest, value=levels)
+        largest = x.abs().amax(1, True)
     else:
         largest = torch.maximum(x.amax(1, True), x.amin(1, True).neg_())
-        x = x.mul_(levels / largest).add_(_middle(levels, x.device))
-    return x.byte(), largest
-
-
-@cache
-def _middle(levels: int, device: torch.device) -> Tensor:
-    return torch.tensor([levels + 1.5], device=device)  # the half makes the cast round
+    return x.div_(largest).mul_(levels), largest
 
 
 def _integer(matrix: Quantized) -> Product:
@@ -49,8 +44,8 @@ def _integer(matrix: Quantized) -> Product:
     weights, scales = matrix.values.t(), matrix.scale / 127
 
     def product(x: Tensor) -> Tensor:
-        unsigned, scale = _bytes_of(x.float(), 127)
-        values = unsigned.bitwise_xor_(128).view(torch.int8)
+        scaled, scale = _scaled(x.float(), 127)
+        values = scaled.round_().char()
         if x.is_cpu:
             sums = torch._int_mm(values, weights)
             return sums.view(torch.float32).copy_(sums).mul_(scales).mul_(scale)
@@ -60,19 +55,44 @@ def _integer(matrix: Quantized) -> Product:
     return product
 
 
-def _packed(levels: int) -> Kernel:
-    def kernel(matrix: Quantized) -> Product:
-        weights, scales = torch.ops.onednn.qlinear_prepack(matrix.values, None), matrix.scale / levels
+def _onednn(levels: int) -> Kernel:
+    def onednn(matrix: Quantized) -> Product:
+        weights = torch.ops.onednn.qlinear_prepack(matrix.values.contiguous(), None)  # it ignores strides
+        scales = matrix.scale / levels
         zeros, multiply = torch.zeros(len(scales), dtype=torch.int32), torch.ops.onednn.qlinear_pointwise.default
 
         def product(x: Tensor) -> Tensor:
-            values, scale = _bytes_of(x, levels)
+            scaled, scale = _scaled(x, levels)
+            values = scaled.round_().add_(levels + 1).byte()
             y: Tensor = multiply(values, 1.0, levels + 1, weights, scales, zeros, None, 1.0, 0, x.dtype, "none", [], "")
             return y.mul_(scale)
 
         return product
 
-    return kernel
+    return onednn
+
+
+def _fbgemm(levels: int) -> Kernel:
+    def fbgemm(matrix: Quantized) -> Product:
+        scales, zeros = (matrix.scale / levels).double(), torch.zeros(len(matrix.scale), dtype=torch.long)
+        weights = torch.ops.quantized.linear_prepack(
+            torch._make_per_channel_quantized_tensor(matrix.values, scales, zeros, 0), None
+        )
+        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+
+        def product(x: Tensor) -> Tensor:
+            scaled, scale = _scaled(x, levels)
+            y: Tensor = multiply(scaled, 1.0, levels + 1, weights)
+            return y.mul_(scale)
+
+        return product
+
+    return fbgemm
+
+
+# Each needs its own copy of the weights. Without VNNI, sums of two products overflow at 8 bits, and 7 are left.
+ONEDNN = (_onednn(127), _onednn(63))
+FBGEMM = (_fbgemm(127), _fbgemm(63))
 
 
 def _weight_only(matrix: Quantized) -> Product:
@@ -120,10 +140,20 @@ def _nibbles(matrix: Quantized) -> Product:
     return lambda x: multiply(x.bfloat16(), values, GROUP, steps).type_as(x)
 
 
-def _from_blocks(values: Tensor) -> Tensor:
-    """[inputs, outputs]. x86 keeps blocks of outputs together, with each block's second half in the high bits."""
+def _blocks(values: Tensor) -> Tensor:
+    """[block, input, pair]. x86 keeps blocks of outputs together, with each block's second half in the high bits."""
     half = 32 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 16
-    pairs = values.view(len(values) // half // 2, -1, half).transpose(0, 1).contiguous()
+    return values.view(len(values) // half // 2, -1, half)
+
+
+def _from_blocks(values: Tensor) -> Tensor:
+    pairs = _blocks(values).transpose(1, 2).contiguous()
+    return torch.stack([pairs & 15, pairs >> 4], dim=1).view(len(values), -1)
+
+
+def _transposed_from_blocks(values: Tensor) -> Tensor:
+    """Three times as quick, for the kernels that can read it."""
+    pairs = _blocks(values).transpose(0, 1).contiguous()
     return torch.stack([pairs & 15, pairs >> 4], dim=2).flatten(1)
 
 
@@ -132,18 +162,19 @@ def _from_pairs(values: Tensor) -> Tensor:
 
 
 def _widened(matrix: Quantized) -> Product:
-    """Goes through 8-bit weights, which are made anew for each product."""
+    """Goes through 8-bit weights, which are made anew for each product. oneDNN packs those quickly enough."""
     assert matrix.steps is not None
-    steps, outputs = matrix.steps, len(matrix.scale)
+    steps, outputs, is_cpu = matrix.steps, len(matrix.scale), matrix.values.is_cpu
+    packing = on_x86(ONEDNN) if is_cpu and not has_integer_kernel(_CPU) else None
 
     def product(x: Tensor) -> Tensor:
-        if x.is_cpu:
-            values = _from_blocks(matrix.values).view(torch.int8).view(-1, GROUP, outputs)
+        if is_cpu and not packing:
+            values = _transposed_from_blocks(matrix.values).view(torch.int8).view(-1, GROUP, outputs)
             wide = values.sub_(8).mul_(steps[:, None]).view(-1, outputs).t()
         else:
-            values = _from_pairs(matrix.values).view(torch.int8).view(outputs, -1, GROUP)
+            values = (_from_blocks if is_cpu else _from_pairs)(matrix.values).view(torch.int8).view(outputs, -1, GROUP)
             wide = values.sub_(8).mul_(steps.t()[..., None]).flatten(1)
-        return product_of(Quantized(wide, matrix.scale, matrix.balance))(x)
+        return (packing or product_of)(Quantized(wide, matrix.scale, matrix.balance))(x)
 
     return product
 
@@ -174,16 +205,10 @@ def has_integer_kernel(device: torch.device) -> bool:
     return device.type == "cuda"
 
 
-_PACKED = (_packed(127), _packed(63))  # without VNNI, sums of two 8-bit products overflow
-
-
-def packing_kernel() -> Kernel | None:
-    """For 8-bit weights on x86. It takes four tokens in little more than the time of one, but needs its own copy.
-
-    Where there is an integer kernel, both give the same bits.
-    """
+def on_x86(library: Sequence[Kernel]) -> Kernel | None:
+    """The first of its kernels that works. Those with the same levels give the same bits."""
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return next((each for each in _PACKED if is_x86 and _works(each, 8, _CPU)), None)
+    return next((each for each in library if is_x86 and _works(each, 8, _CPU)), None)
 
 
 @cache

@@ -36,6 +36,7 @@ def plain(matrix: Matrix, dtype: torch.dtype) -> Linear:
 class QuantizedLinear:
     def __init__(self, matrix: Quantized, bias: Tensor | None, dtype: torch.dtype) -> None:
         device = matrix.values.device
+        self.size = matrix.values.numel()
         self._unbalance = matrix.balance.reciprocal().to(dtype)
         self._rotation = rotation(len(matrix.balance), 8 if matrix.steps is None else 4, device, dtype)
         self._block = len(self._rotation)
