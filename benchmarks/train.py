@@ -3,6 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
@@ -11,10 +13,10 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import questions
 from benchmarks.questions import print_row
-from benchmarks.training import derived, intents, presence, ranker
+from benchmarks.training import derived, intents, presence, ranker, reports
 from benchmarks.training.ranker import Example
 from benchmarks.training.workspaces import Workspace
-from fgt_lsp.evaluation.questions import Question
+from fgt_lsp.evaluation.questions import Question, read
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.retrieval import learned, selection
 from fgt_lsp.retrieval.query import intent
@@ -22,7 +24,7 @@ from fgt_lsp.retrieval.ranked import spread
 from fgt_lsp.retrieval.rankers import default
 
 OWN = "fgt-lsp"  # this repository. Its questions train `found`, but never the ranker
-OFF = {"with_vector": (), "without_vector": ("encoder", "agreement")}
+OFF = {"with_vector": (), "without_vector": ("encoder", "brief_encoder", "report_encoder", *presence.DENSE_SIGNALS)}
 BINS = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 
 Examples = Mapping[str, Sequence[Example]]  # by project
@@ -38,7 +40,9 @@ def held_out(examples: Examples, models: Mapping[str, default.Model], off: str =
     rankings = {}
     for project, own in examples.items():
         model = {
-            stage: {name: weight * (name not in (off, f"brief_{off}")) for name, weight in weights.items()}
+            stage: {
+                name: weight * (name not in (off, f"brief_{off}", f"report_{off}")) for name, weight in weights.items()
+            }
             for stage, weights in models[project].items()
         }
         rankings[project] = [(each, *each.ranking(model)) for each in own]
@@ -52,10 +56,15 @@ def report_ranking(title: str, rankings: Rankings) -> None:
     }
     own = questions.cells([scores.pop(OWN)])[0]
     kinds: dict[str, list[bool]] = defaultdict(list)
+    fixes = []
     for each, rows, _ in (each for own in rankings.values() for each in own if each[0].question.kind):
-        kinds[each.question.kind].append(bool(each.needed(rows[:1]).any()))
+        if each.question.kind == reports.REPORT:
+            fixes.append(reports.finds(each.question, each.named(rows[: reports.HITS])))
+        else:
+            kinds[each.question.kind].append(bool(each.needed(rows[:1]).any()))
+    found = " / ".join(f"{fmean(each):.3f}" for each in zip(*fixes, strict=True))
     firsts = ", ".join(f"{kind} {fmean(hits):.2f}" for kind, hits in kinds.items())
-    print_row([title, *questions.cells(list(scores.values())), own, firsts])
+    print_row([title, *questions.cells(list(scores.values())), own, found, firsts])
 
 
 def report_calibration(rankings: Rankings) -> None:
@@ -95,50 +104,82 @@ def report_thresholds(rankings: Rankings, classifier: Mapping[str, Sequence[floa
 
 
 def train_presence(
-    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str
+    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str, examples: set[str]
 ) -> learned.Weights:
-    cases = presence.cases(workspaces, asked, model)
+    cases = presence.cases(workspaces, asked, model, examples)
     weights = {
         name: presence.fit([each for each in cases if name not in (each.project, each.source)], OFF[model])
         for name in workspaces
     }
     for form, is_own in (("whole", False), ("whole", True), ("removed", True), ("small", False), ("small", True)):
         meant = [each for each in cases if each.form == form and (each.project == each.source) == is_own]
-        shares = [
-            fmean(not each.is_found(own) for each in meant if each.project == name) for name, own in weights.items()
-        ]
+        meant = [each for each in meant if is_own or each.source not in examples]
+        shares = {
+            name: fmean(not each.is_found(own) for each in meant if each.project == name)
+            for name, own in weights.items()
+        }
+        mean = fmean(share for name, share in shares.items() if name not in examples)
         title = f"{model}, {form}, {'own' if is_own else 'other'} questions"
-        print_row([title, *(f"{share:.2f}" for share in shares), f"{fmean(shares):.3f}"])
+        print_row([title, *(f"{share:.2f}" for share in shares.values()), f"{mean:.3f}"])
     return presence.fit(cases, OFF[model])
+
+
+def _reported(projects: Collection[str], folder: Path, releases: Path) -> dict[str, list[tuple[Question, Workspace]]]:
+    paths, indexed = {name: folder / f"{name}.jsonl" for name in projects}, cache(Workspace.read)
+    return {
+        name: [(each, indexed(root)) for each, root in reports.read(path, releases)]
+        for name, path in paths.items()
+        if path.exists()
+    }
+
+
+def _everyday(corpora: Path) -> dict[str, list[Question]]:
+    """The questions that train the evidence, for those of their projects that are at hand."""
+    paths = sorted(Path(__file__).with_name("examples").glob("evidence/*.jsonl"))
+    return {
+        path.stem: [replace(each, files=frozenset(span.path for span in each.spans)) for each in read(path)]
+        for path in paths
+        if (corpora / path.stem).is_dir()
+    }
 
 
 def main() -> None:
     parser = questions.parser(__doc__)
     parser.add_argument("--ablate", action="store_true", help="also score with each signal switched off")
     parser.add_argument("--write", action="store_true", help="train on all projects, and replace the shipped weights")
+    parser.add_argument("--reports", nargs=2, type=Path, metavar=("REPORTS", "RELEASES"), help="bug reports too")
     arguments = parser.parse_args()
     asked = questions.read_projects(arguments)
     workspaces = {name: Workspace.read(arguments.corpora / name) for name in asked}
     more = {name: derived.questions(workspace) for name, workspace in workspaces.items()}
-    print_row(["", *asked, *questions.MEANS, OWN, "the first hit is right, by kind of question"])
+    print_row(["", *asked, *questions.MEANS, OWN, "bug reports", "the first hit is right, by kind of question"])
     workspaces[OWN] = Workspace.read(Path(__file__).parents[1], exclude=("/benchmarks/examples/",))
     asked[OWN] = list(intents.own_questions(workspaces[OWN]))
+    reported = _reported(asked, *arguments.reports) if arguments.reports else {}
     models, rankings = {}, {}
     for model in default.MODELS:
+        put = {name: [(each, own) for each in asked[name] + more.get(name, [])] for name, own in workspaces.items()}
         examples = {
-            name: [Example(each, own, own.matches(each.text, model)) for each in asked[name] + more.get(name, [])]
-            for name, own in workspaces.items()
+            name: [Example(each, own, own.matches(each.text, model)) for each, own in pairs + reported.get(name, [])]
+            for name, pairs in put.items()
         }
         apart = {project: _fit(examples, OFF[model], project) for project in examples}
         models[model], rankings[model] = apart[OWN], held_out(examples, apart)
         report_ranking(model, rankings[model])
-        for signal in list(models[model]["support"])[1:] if arguments.ablate and not OFF[model] else ():
+        signals = [name for name in models[model]["support"] if not name.startswith(("bias", "report_"))]
+        for signal in signals if arguments.ablate and not OFF[model] else ():
             report_ranking(f"without {signal}", held_out(examples, apart, signal))
     report_calibration(rankings["with_vector"])
     classifier = train_intent(asked[OWN])
     report_thresholds(rankings["with_vector"], classifier)
-    print_row(["`found` is false", *asked, "mean"])
-    found = {model: train_presence(workspaces, asked, model) for model in default.MODELS}
+    asked = {name: own + [each for each, _ in reported.get(name, [])[::4]] for name, own in asked.items()}
+    everyday = _everyday(arguments.corpora)
+    asked, workspaces = (
+        asked | everyday,
+        workspaces | {each: Workspace.read(arguments.corpora / each) for each in everyday},
+    )
+    print_row(["`found` is false", *asked, "mean, without the examples"])
+    found = {model: train_presence(workspaces, asked, model, set(everyday)) for model in default.MODELS}
     trained = {"ranker": models, "intent": classifier, "presence": found}
     for name, weights in trained.items() if arguments.write else ():
         rows = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in weights.items())  # type: ignore[attr-defined]

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from contextlib import closing
@@ -18,11 +19,13 @@ from watchdog.events import EventsLostEvent
 import fgt_lsp
 from fgt_lsp import FgtError
 from fgt_lsp.events import Listener
-from fgt_lsp.index.data import hamming
+from fgt_lsp.index.data import hamming, passages
+from fgt_lsp.index.data.passages import Passage
 from fgt_lsp.index.storage import checkpoint, checkpointer, store
 from fgt_lsp.index.update import embedding, skimming, updater
 from fgt_lsp.index.update.parsers import Parsers
 from fgt_lsp.lsp.engine import EditorSession
+from fgt_lsp.models.embedding.embedder import unit
 from fgt_lsp.models.embedding.encoder import Encoder
 from fgt_lsp.retrieval import searcher
 from fgt_lsp.workspace import contents, folder, watcher
@@ -35,11 +38,16 @@ def long_file(*names):
 
 @pytest.fixture
 def work(monkeypatch, encoder_folder):
-    """The texts that were really chunked and embedded."""
-    done = {"chunked": [], "embedded": []}
-    submit, embed = Parsers.submit, Encoder.embed_chunk
+    """The texts that were really chunked and embedded, and the paths and classes that were embedded by themselves."""
+    done = {"chunked": [], "embedded": [], "titles": []}
+    submit, read = Parsers.submit, Passage.as_read
+
+    def noted(passage, reads):
+        done["embedded" if passage.text else "titles"].append(passage.text or passage.title)
+        return read(passage, reads)
+
     monkeypatch.setattr(Parsers, "submit", lambda *given: done["chunked"].extend(given[1]) or submit(*given))
-    monkeypatch.setattr(Encoder, "embed_chunk", lambda *given: done["embedded"].append(given[1]) or embed(*given))
+    monkeypatch.setattr(Passage, "as_read", noted)
     return done
 
 
@@ -81,7 +89,7 @@ def test_only_what_changed_is_chunked_or_embedded_again(root, engine_for, work):
     assert engine_for(root, embedder=ENCODER).search("six", 10) == before
     (root / "b.py").rename(root / "renamed.py")
     assert engine_for(root, embedder=ENCODER).reindex().embedded == 6
-    assert (len(work["chunked"]), len(work["embedded"])) == (3, 6)
+    assert (len(work["chunked"]), len(work["embedded"]), sorted(work["titles"])) == (3, 6, ["a", "b", "renamed"])
 
 
 def test_switching_branches_embeds_nothing_twice(root, engine_for, work):
@@ -204,7 +212,8 @@ def test_a_vector_does_not_depend_on_what_is_embedded_beside_it(root, engine_for
     [row] = snapshot.find(engine.session.runtime.parts.index.key_for(root / "a.py"))[1]
     encoder, never = Encoder(ENCODER, "never", Listener()), threading.Event()
     encoder.prepare(never)
-    assert np.array_equal(snapshot.vector(row), encoder.embed_chunk(text, never))
+    own, path = (encoder.embed_chunk(each, never) for each in ("alone", "a"))
+    assert np.array_equal(snapshot.vector(row), unit(passages.PATH_WEIGHT * path + own))
 
 
 def test_the_shortlist_of_vectors_does_not_depend_on_history(root, engine_for, encoder_folder, monkeypatch):
@@ -231,7 +240,7 @@ def test_open_and_recent_files_are_embedded_first_and_a_restart_resumes(root, en
     gate, prepare, embed = threading.Event(), Encoder.prepare, Encoder.embed_chunk
     monkeypatch.setattr(Encoder, "prepare", lambda *given: gate.wait() and prepare(*given))
     index = (first := engine_for(root, embedder=ENCODER)).session.runtime.parts.index
-    monkeypatch.setattr(Encoder, "embed_chunk", lambda *given: index.pause("source" in given[1]) or embed(*given))
+    monkeypatch.setattr(Encoder, "embed_chunk", lambda *given: index.pause(given[1] == "z source py") or embed(*given))
     first.session.set_buffer(root / order[0], f"# {order[0]}")
     gate.set()
     eventually(lambda: (first.status().state, first.status().paused, first.status().embedded), ("embedding", True, 3))
@@ -307,3 +316,26 @@ def test_other_threads_use_the_updaters_state_under_its_lock(bakery, engine_for,
     write(bakery, {"dough.py": "def knead_dough(): pass"})
     eventually(lambda: engine.status().embedded, 6)
     assert used == {(name, True) for name in ("waiting", "scanning", "pending", "failure")}
+
+
+def test_a_small_encoder_reads_plain_words_and_the_path_and_class_apart(root, engine_for):
+    body = "class TaxOffice:\n" + textwrap.indent(long_file("one", "two"), "    ") + "    "
+    method = "def addSalesTax(self, net_price):\n        return net_price * self.VAT_RATE + 12"
+    index = (
+        engine := engine_for(write(root, {"src/shop/till/__init__.py": body + method}))
+    ).session.runtime.parts.index
+    engine.reindex()
+    [document] = index.snapshot.documents()
+    read = {
+        reads: [each.as_read(reads) for each in passages.passages_of(document, len(document.chunks) - 1, reads)]
+        for reads in ("words", "titled text", "text")
+    }
+    assert read["words"] == ["tax office", "shop till", "tax office add sales tax: add sales tax net price vat rate"]
+    assert read["titled text"] == ["TaxOffice", "shop till", f"TaxOffice.addSalesTax\n    {method}"]
+    assert read["text"] == [f"    {method}"]
+
+
+def test_a_slow_embedder_gets_on_without_a_cache(bakery, engine_for, encoder_folder, monkeypatch):
+    monkeypatch.setattr(embedding, "SLICE_SECONDS", -1)
+    monkeypatch.setattr(store.Store, "put", lambda *_: None)
+    assert engine_for(bakery, embedder=ENCODER).reindex().embedded == 5

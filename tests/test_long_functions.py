@@ -77,5 +77,5 @@ def test_only_a_later_part_is_embedded_with_its_signature():
     outline, _, _ = analysis.split(analysis.analyse(data, "python"))
     document = Document(FileKey(Path(), "kite.py"), data, outline, 0)
     assert [each.heads for each in document.chunks][:3] == [(), ((2, 2),), ((2, 2), (6, 8))]
-    assert document.text_to_embed(1, True) == "Kite.fly\n" + document.text_of(1)
-    assert document.text_to_embed(2, True) == "Kite.fly\n    def fly(\n        self,\n    ):\n" + document.text_of(2)
+    assert document.text_to_embed(1) == document.text_of(1)
+    assert document.text_to_embed(2) == "    def fly(\n        self,\n    ):\n" + document.text_of(2)

@@ -15,8 +15,9 @@ from fgt_lsp.retrieval.learned import Weights
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.rankers import presence
 
+DENSE_SIGNALS = ("agreement", "typical_cosine")
 FREEDOM = 3
-OWN_REFUSED = 0.03  # the share of the right questions that the fit may refuse
+OTHERS_REFUSED = 0.82  # the share of other projects' questions that is refused; no more, to spare a project's own
 SMALL_SHARE = 0.3  # of a question put to a few files, against one put to a whole project
 
 
@@ -28,15 +29,26 @@ class Case(NamedTuple):
     form: str
     is_evident: bool
     signals: Signals
+    is_example: bool  # of `benchmarks/examples/evidence`, whose everyday words are seldom the code's own
+
+    @property
+    def is_astray(self) -> bool:
+        """Whether it is a labelled question, put to the whole of another project."""
+        return self.form == "whole" and self.project != self.source and not self.is_example
 
     def is_found(self, weights: Weights) -> bool:
         return self.is_evident or bool(learned.chance(learned.logits(weights, self.signals))[0] >= presence.FOUND)
 
 
-def cases(workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str) -> list[Case]:
+def cases(
+    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str, examples: set[str]
+) -> list[Case]:
+    """`examples` are the projects whose questions are this repository's."""
+
     def case(project: str, source: str, form: str, workspace: Workspace, question: Question) -> Case:
         matches = workspace.matches(question.text, model)
-        return Case(project, source, form, presence.is_evident(matches), presence.signals_of(matches))
+        is_example = bool(examples & {project, source})
+        return Case(project, source, form, presence.is_evident(matches), presence.signals_of(matches), is_example)
 
     chance, found = random.Random(0), []
     for project, workspace in workspaces.items():
@@ -52,7 +64,7 @@ def cases(workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Ques
 
 
 def fit(examples: Sequence[Case], off: Sequence[str]) -> Weights:
-    """The bias is then moved, so that a probability of a half refuses OWN_REFUSED of the right questions."""
+    """The bias is then moved, so that a probability of a half refuses OTHERS_REFUSED of the wrong questions."""
     every = [each for each in examples if each.form != "removed"]
     examples = [each for each in every if not each.is_evident]
     names = [name for name in examples[0].signals if name not in off]
@@ -60,5 +72,6 @@ def fit(examples: Sequence[Case], off: Sequence[str]) -> Weights:
     is_own = np.array([each.project == each.source for each in examples])
     shares = np.array([SMALL_SHARE if each.form == "small" else 1 for each in examples])
     model = LogisticRegression(C=FREEDOM, class_weight="balanced", solver="newton-cholesky").fit(table, is_own, shares)
-    allowed = round(OWN_REFUSED * sum(each.project == each.source for each in every))
-    return named(names, -np.sort(table[is_own] @ model.coef_[0])[allowed], model.coef_[0])
+    wanted = round(OTHERS_REFUSED * sum(each.is_astray for each in every))
+    astray = np.sort(table[[each.is_astray for each in examples]] @ model.coef_[0])
+    return named(names, -astray[min(wanted, len(astray) - 1)], model.coef_[0])

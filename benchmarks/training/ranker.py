@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.training.reports import REPORT
 from benchmarks.training.workspaces import Workspace
 from fgt_lsp.evaluation.measures import HITS
 from fgt_lsp.evaluation.questions import Lines, Question
@@ -20,13 +21,13 @@ NEEDED_CHUNKS = 10  # of one question, the best so many are compared
 RIVAL_CHUNKS = 40  # with so many of the best that are not needed
 RIVAL_FILES = 25
 READ_CHUNKS = 8  # about so many fit the budget, so an order matters most around there
-FILE_SHARE = 1.5  # of the order of files, against that of chunks
+FILE_SHARE = 2  # of the order of files, against that of chunks
 DERIVED_SHARE = 0.3  # of a derived question, against a labelled one
 FREEDOM = 1.0  # scikit-learn's C
 # Only a few questions have these signals, so the same penalty would hold their weights far too low.
 RARE = dict.fromkeys(("exact", "quote", "frame", "named_file", "wanted"), 4)
 ROUNDS = 2  # the weights decide which chunks are compared, so the fit is repeated
-_OVERHEAD_CHARS = 400  # what a chunk costs beside its text, in the prompt and in the reader's attention
+_OVERHEAD_CHARS = 100  # what a chunk costs beside its text, in the prompt and in the reader's attention
 _START = {"keyword": 2, "encoder": 1, "mention": 1, "frame": 2, "named_file": 2, "wanted": 1, "test": -0.5, "docs": -1}
 
 
@@ -57,6 +58,10 @@ class Example:
         order = np.argsort(-scores, kind="stable")
         return lent.rows[order], scores[order]
 
+    def named(self, rows: Rows) -> list[tuple[Lines, str]]:
+        located = ((row, *self.workspace.snapshot.locate(row)) for row in rows.tolist())
+        return [(self.workspace.places[row], document.chunks[number].name) for row, document, number in located]
+
     def scored(self, rows: Rows) -> tuple[Question, list[Lines], list[float]]:
         best = rows[:HITS]
         places = [self.workspace.places[row] for row in best.tolist()]
@@ -81,10 +86,11 @@ def named(names: Collection[str], bias: float, weights: Floats) -> Weights:
 
 
 def _share(example: Example) -> float:
-    return DERIVED_SHARE if example.question.kind else 1.0
+    return 1.0 if example.question.kind in ("", REPORT) else DERIVED_SHARE
 
 
 def _fit_stage(examples: Sequence[Example], seen: list[tuple[Rows, Signals]], off: Collection[str]) -> Weights:
+    seen = [(rows, each.matches.corrected(signals)) for each, (rows, signals) in zip(examples, seen, strict=True)]
     names = [name for name in seen[0][1] if name not in off]
     tables = [(rows, np.stack([signals[name] for name in names], axis=1)) for rows, signals in seen]
     weights = np.array([_START.get(name, 0) for name in names], np.float32)
@@ -116,8 +122,9 @@ def _pairs(example: Example, rows: Rows, table: Floats, weights: Floats) -> Iter
     A pair counts by what swapping it would change in the measure.
     """
     snapshot, order = example.workspace.snapshot, np.argsort(-(table @ weights), kind="stable")
-    # The budget is in tokens, so of two needed chunks the shorter buys more.
-    worth = (spread(example.gains, rows) / np.sqrt(snapshot.chars[rows] + _OVERHEAD_CHARS))[order]
+    # The budget is in tokens, so of two needed chunks the shorter buys more. A report needs just one.
+    costs = 1 if example.question.kind == REPORT else np.sqrt(snapshot.chars[rows] + _OVERHEAD_CHARS)
+    worth = (spread(example.gains, rows) / costs)[order]
     leads = order[np.sort(np.unique(snapshot.files[rows[order]], return_index=True)[1])][:RIVAL_FILES]
     is_labelled = snapshot.among(rows[leads], example.labelled_rows)
     for items, gains, discounts, share in (

@@ -41,6 +41,7 @@ NO_WORDS = "{name} gave an empty answer; if it thinks first, raise `max_new_toke
 UNREAD = "No model has read the quoted lines, but they are the likeliest to hold the answer."
 FORCED = "Nothing in this workspace seems to be about that, and the answer was forced."
 WEAK = "No lines stand out for this question, so these may be the wrong ones."
+DOUBTED = "Little in this workspace matches the question, so this evidence is weak."
 GUESSED = "A search chose the code that the question describes; name it if this is the wrong one."
 _LAST_WORD = re.compile(r"(?<![\w$./:-])[\w$./:-]++\Z")
 CUT_SHARE = 0.4  # of the estimate; no tokenizer needs so few tokens for code
@@ -155,8 +156,8 @@ class Pipeline:
 
         def search(text: str) -> list[Ranked]:
             searcher = Searcher.of(view, self.settings, text, parse(text), self.cancel)
-            best, found = replace(searcher, is_on_topic=True).search(view.snapshot, lines.CHUNKS)
-            return best if found or text != request.question else []
+            ranking = replace(searcher, is_on_topic=True).search(view.snapshot, lines.CHUNKS)
+            return ranking.best if ranking.found or text != request.question else []
 
         subject = request.topic.subject.defined(view) if request.topic and request.topic.subject else None
         if here := view.spot(request.location) if request.location else None:
@@ -265,6 +266,8 @@ class Pipeline:
     def _caveat(self, searcher: Searcher, selection: Selection) -> str:
         if not selection.found:
             return FORCED if self.request.force else ""
+        if selection.is_doubtful and not searcher.is_on_topic:
+            return DOUBTED
         is_weak = all(each.score < finder.WEAK for each in selection.passages) and not selection.pinned
         return WEAK if is_weak and choosing.reads_evidence(searcher) else ""
 

@@ -72,8 +72,8 @@ class Engine:
         view = view.within(scope)
         with parts.index.quiet():
             searcher = Searcher.of(view, parts.settings, query, parse(query), cancel)
-            best, found = searcher.search(view.snapshot, limit)
-        hits = with_matches(view.snapshot, searcher.query, best)
+            ranking = searcher.search(view.snapshot, limit)
+        hits, found = with_matches(view.snapshot, searcher.query, ranking.best), ranking.found
         # The floor would only force noise in, where there is nothing to find.
         is_answered = found or searcher.is_on_topic
         selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts)) if is_answered else 0

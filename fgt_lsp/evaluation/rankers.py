@@ -14,8 +14,8 @@ _CANDIDATES = 5000
 
 def bm25(snapshot: Snapshot, text: str, limit: int) -> list[Ranked]:
     """The peer: BM25 alone, over the same chunks and stems."""
-    stems = {stem: term._replace(weight=1) for stem, term in parsing.parse(text).stems.items()}
-    words = Keywords(snapshot, stems)
+    query = parsing.parse(text)
+    words = Keywords(snapshot, {stem: term._replace(weight=1) for stem, term in query.stems.items()}, query)
     counts = words.counts(words.rows)[0]
     scores = (counts / (counts + SATURATION)) @ words.weights
     best = ((int(words.rows[index]), float(scores[index])) for index in best_first(snapshot, words.rows, scores, limit))
@@ -32,14 +32,14 @@ class Variant(Searcher):
 
     def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
         if self.by_bm25:
-            return Ranking(bm25(snapshot, self.query.text, limit), True)
+            return Ranking(bm25(snapshot, self.query.text, limit), 1)
         if not self.signal and self.rows is None:
             return super().search(snapshot, limit, anchors)
-        best, found = super().search(snapshot, _CANDIDATES, anchors)
+        best, on_topic = super().search(snapshot, _CANDIDATES, anchors)
         if self.signal:  # a tie must not keep the order of the combined score
             best = [Ranked(row, replace(hit, score=hit.signals.get(self.signal, 0))) for row, hit in best]
             best = sorted(
                 (each for each in best if each.hit.score),
                 key=lambda each: (-each.hit.score, each.hit.uri, each.hit.start),
             )
-        return Ranking([each for each in best if self.rows is None or each.row in self.rows][:limit], found)
+        return Ranking([each for each in best if self.rows is None or each.row in self.rows][:limit], on_topic)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.results import Hit
-from fgt_lsp.retrieval.evidence.lines import Scorer
 from fgt_lsp.retrieval.query import frames
 from fgt_lsp.retrieval.query.parsing import Query
 from fgt_lsp.retrieval.ranked import Ranked
+from fgt_lsp.retrieval.signals.cover import Cover
 
 
 def with_matches(snapshot: Snapshot, query: Query, ranking: Sequence[Ranked]) -> list[Hit]:
     """The line that a traceback or a diff points at, else that which defines the name, else the one with most words."""
-    scorer, hits = Scorer(snapshot, query, query.gist), []
+    cover, hits = Cover(snapshot, query), []
     for row, hit in ranking:
         document, name = snapshot.locate(row)[0], hit.path.rpartition("/")[2].lower()
         own = (each for each in query.frames if each.line and each.path[-1].lower() == name)
@@ -24,7 +24,6 @@ def with_matches(snapshot: Snapshot, query: Query, ranking: Sequence[Ranked]) ->
             lines += (each.line for each in defined if query.whole.endswith(terms.folded(each.name) or " "))
         line = next((each for each in lines if hit.start <= each <= hit.end), None)
         if line is None:
-            covers = [scorer.cover(frozenset(terms.keys_in(terms.Field.BODY, each))) for each in hit.text.split("\n")]
-            line = min(hit.end, hit.start + covers.index(max(covers)))
+            line = min(hit.end, hit.start + cover.best_line(hit.text))
         hits.append(replace(hit, match=line))
     return hits

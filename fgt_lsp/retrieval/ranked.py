@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.document import MAX_SHOWN_CHARS, Document
@@ -29,7 +30,7 @@ class Ranked(NamedTuple):
 
 def hit_of(document: Document, number: int, score: float, signals: dict[str, float], why: str) -> Hit:
     chunk = document.chunks[number]
-    signals = {name: round(float(value), DIGITS) for name, value in signals.items()}
+    signals = dict(zip(signals, np.array(list(signals.values()), float).round(DIGITS).tolist(), strict=True))
     start, end = map(document.line_in_file, (chunk.start, chunk.end))
     where = (document.path, document.uri, start, end, chunk.kind, chunk.name)
     return Hit(*where, round(float(score), DIGITS + 2), signals, why, document.text_of(number))
@@ -94,3 +95,10 @@ def spread(values: Mapping[int, float], rows: Rows) -> Floats:
         ):
             result[start:stop] = value
     return result
+
+
+def summed(rows: Rows, linked: Rows, worth: NDArray[np.floating]) -> Floats:
+    """For each of `rows`, which are in order, the worth of its entries in `linked`."""
+    places = rows.searchsorted(linked)
+    is_there = np.append(rows, -1)[places] == linked
+    return np.bincount(places[is_there], worth[is_there], len(rows)).astype(np.float32)

@@ -18,10 +18,19 @@ from fgt_lsp.settings.keys import Settings
 
 
 class Ranking(NamedTuple):
-    """`found` is whether the workspace seems to hold anything on the question."""
+    """`on_topic` is the probability that the workspace holds anything on the question."""
 
     best: list[Ranked]
-    found: bool
+    on_topic: float
+
+    @property
+    def found(self) -> bool:
+        return self.on_topic >= presence.FOUND
+
+    @property
+    def is_doubtful(self) -> bool:
+        """It is found, but only just."""
+        return presence.FOUND <= self.on_topic < presence.SURE
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Searcher:
     def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
         """`anchors` are the rows that the question is about."""
         if not snapshot.chunk_count:
-            return Ranking([], False)
+            return Ranking([], 0)
         is_paper, count = self.settings.ranker == "paper", max(CANDIDATES, limit)
         vector = None if is_paper else self.vector
         dense = DenseRetrieval(snapshot, vector, SHORTLIST_FACTOR * count, centred=self.settings.embedder == "probe")
@@ -63,4 +72,4 @@ class Searcher:
             best = paper.rank(snapshot, self.query.text, self.vector, limit)
         else:
             best = default.rank(matches, limit, 1 if self.is_on_topic else on_topic, anchors)
-        return Ranking([with_matched_part(snapshot, self.query, each) for each in best], on_topic >= presence.FOUND)
+        return Ranking([with_matched_part(snapshot, self.query, each) for each in best], on_topic)

@@ -30,7 +30,7 @@ class Selection:
     """`items` come best first, and the first `pinned` of them were asked for.
 
     `nearest` are the best hits, whether anything was `found` or not. `here` has the request's location, if any.
-    `passages` are the evidence.
+    `passages` are the evidence. If it `is_doubtful`, the question may be about other code.
     """
 
     items: list[Item]
@@ -40,6 +40,7 @@ class Selection:
     here: Sequence[Spot] = ()
     muted: Sequence[Spot] = ()
     passages: Sequence[Passage] = ()
+    is_doubtful: bool = False
 
 
 def reads_evidence(searcher: Searcher) -> bool:
@@ -56,8 +57,8 @@ def select(request: Request, view: View, searcher: Searcher, budget: int) -> Sel
     limit = max(chosen.min_chunks, lines.CHUNKS, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
     meant = request.subject.spots(view) if request.subject else []
     anchors = [row for spot in (*here, *meant) for row in spot.own_rows]
-    ranking, found = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
-    ranking = places.without(ranking, muted)
+    searched = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
+    ranking = places.without(searched.best, muted)
     asked = places.pinned(here, ranking, "the code in question")
     asked += places.pinned([_pin(view, place) for place in request.pin], ranking, "pinned")
     asked += places.pinned(meant, ranking, "the code in question")
@@ -72,7 +73,8 @@ def select(request: Request, view: View, searcher: Searcher, budget: int) -> Sel
     items = packing.items(snapshot, [*asked, *(wanted[: BESIDE * len(here)] if is_quoted else wanted)], muted)
     items += packing.quoted(passages, items) if is_quoted else []
     pinned = len(packing.items(snapshot, asked))
-    return Selection(items, pinned, found or not request.stands_alone, hits[:NEAREST], here, muted, passages)
+    found = searched.found or not request.stands_alone
+    return Selection(items, pinned, found, hits[:NEAREST], here, muted, passages, searched.is_doubtful)
 
 
 def _pin(view: View, place: Place) -> Spot:

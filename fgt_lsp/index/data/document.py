@@ -78,11 +78,8 @@ class Document:
     def text_of(self, number: int) -> str:
         return self.whole_text_of(number)[:MAX_SHOWN_CHARS]
 
-    def text_to_embed(self, number: int, titled: bool) -> str:
-        """It leaves out the path, so that a renamed file keeps its vectors."""
-        chunk = self.chunks[number]
-        above = (chunk.name if titled else "", self._signature_of(chunk))
-        return "\n".join([*filter(None, above), self.text_of(number)])
+    def text_to_embed(self, number: int) -> str:
+        return "\n".join([*filter(None, [self._signature_of(self.chunks[number])]), self.text_of(number)])
 
     def _signature_of(self, chunk: Chunk) -> str:
         """Empty unless the chunk is a later part of a function."""

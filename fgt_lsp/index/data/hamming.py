@@ -28,9 +28,9 @@ class HammingPrefilter:
         self._marks = np.zeros(snapshot.size, np.uint16)  # some of each vector's bits, to draw a sample by
         for part, first in zip(snapshot.parts, snapshot.firsts, strict=False):
             if part.segment.signs is not None and (embedded := part.embedded & part.live).any():
-                distances = np.zeros(part.segment.size, np.uint16)
+                distances, differing = np.zeros(part.segment.size, np.uint16), np.empty(part.segment.size, np.uint64)
                 for words, word in zip(part.segment.signs, signs, strict=True):
-                    distances += np.bitwise_count(words ^ word)
+                    distances += np.bitwise_count(np.bitwise_xor(words, word, out=differing))
                 np.copyto(self._distances[first : first + len(distances)], distances, where=embedded)
                 self._marks[first : first + len(distances)] = part.segment.signs[0]
 

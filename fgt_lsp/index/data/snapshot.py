@@ -62,6 +62,11 @@ class Snapshot:
         return self._column(lambda part: part.segment.owners + counts[self.parts.index(part)], np.int32)
 
     @cached_property
+    def file_lengths(self) -> Floats:
+        """The terms in each file, by its number in `files`."""
+        return np.bincount(self.files, self.lengths * self.live).astype(np.float32)
+
+    @cached_property
     def ties(self) -> NDArray[np.uint32]:
         """[row, `Tie`]"""
         return np.concatenate([np.empty((0, len(Tie)), np.uint32), *(part.segment.ties for part in self.parts)])
@@ -129,7 +134,11 @@ class Snapshot:
 
     def postings_of(self, field: terms.Field, wanted: Sequence[str]) -> tuple[Rows, Rows, Floats]:
         """Those of several terms in one go, each with the number of its term."""
-        keys = np.fromiter(terms.exact_keys(field, wanted), np.uint64, len(wanted))
+        return self.postings_in([field], wanted)
+
+    def postings_in(self, fields: Sequence[terms.Field], wanted: Sequence[str]) -> tuple[Rows, Rows, Floats]:
+        """Likewise for several fields. The terms are numbered on through one field after the other."""
+        keys = np.array([key for field in fields for key in terms.exact_keys(field, wanted)], np.uint64)
         numbers, rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
         for part, first in zip(self.parts, self.firsts, strict=False):
             which, found = inverted_index.look_up(part.segment.postings, keys)
@@ -215,12 +224,17 @@ class Snapshot:
         kept: dict[int, Floats] = {}
         for owner, document in enumerate(part.segment.documents):
             if self.embedded_count and (before := self.find(document.key)):
-                old = {before[0].text_to_embed(number, True): row for number, row in enumerate(before[1])}
+                old = {_embedded(before[0], number): row for number, row in enumerate(before[1])}
                 for number, row in enumerate(part.segment.rows_of(owner)):
-                    same = old.get(document.text_to_embed(number, True))
+                    same = old.get(_embedded(document, number))
                     if same is not None and (vector := self.vector(same)) is not None:
                         kept[row] = vector
         return part.with_vectors(np.array(list(kept)), np.stack(list(kept.values()))) if kept else part
+
+
+def _embedded(document: Document, number: int) -> tuple[str, str]:
+    """All that a chunk's vector depends on, beside its path."""
+    return document.chunks[number].name, document.text_to_embed(number)
 
 
 def _tidied(parts: list[Part]) -> list[Part]:

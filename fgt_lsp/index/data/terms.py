@@ -86,6 +86,12 @@ def parts(word: str) -> list[str]:
     return found
 
 
+def pieces(text: str) -> list[str]:
+    """The plain words that a text's identifiers are made of, in lower case and in order."""
+    kept = " ".join(word for word in words(text) if len(word) <= MAX_WORD_CHARS or not word.isascii())
+    return _CASE_CHANGE.sub(" ", kept).lower().split()
+
+
 def stems(word: str) -> list[str]:
     """One for each of its `parts`."""
     return stemmed(parts(word))

@@ -22,9 +22,14 @@ class Tie(IntEnum):
 
 
 def module_of(path: str) -> str:
+    return module_steps(path)[-1]
+
+
+def module_steps(path: str) -> list[str]:
+    """Its folders, and then the file's name without a suffix, unless the file stands for its folder."""
     *folders, name = path.split("/")
     stem = name.rpartition(".")[0] or name
-    return folders[-1] if folders and stem in _FOLDER_FILES else stem
+    return folders if folders and stem in _FOLDER_FILES else [*folders, stem]
 
 
 def path_keys(document: Document) -> dict[int, int]:

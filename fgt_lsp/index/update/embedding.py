@@ -8,22 +8,25 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import count
 from weakref import WeakSet
 
 import numpy as np
 
 from fgt_lsp.errors import Cancelled, FgtError, Unavailable, brief
 from fgt_lsp.events import Listener, Progress, check
+from fgt_lsp.index.data import passages
 from fgt_lsp.index.data.analysis import digest
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.current import Current
 from fgt_lsp.index.data.document import Document
+from fgt_lsp.index.data.passages import Passage
 from fgt_lsp.index.data.segment import Segment
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.storage.store import Store
 from fgt_lsp.index.update import priority
 from fgt_lsp.index.update.updater import Updater
-from fgt_lsp.models.embedding.embedder import Embedder
+from fgt_lsp.models.embedding.embedder import Embedder, unit
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,33 @@ NICENESS = 15
 _STORED = np.dtype("<f4")
 _ROWS_AT_ONCE = 4096
 
-_Wanted = dict[bytes, list[tuple[Document, int]]]  # the chunks that share each text, by the text's key
+_Chunk = tuple[Document, int]
+
+
+class _Wanted:
+    """Chunks without a vector. `passages` are those of theirs that have none yet, by their keys in the store."""
+
+    def __init__(self) -> None:
+        self.passages: dict[bytes, Passage] = {}
+        self._weights: dict[_Chunk, dict[bytes, float]] = {}
+        self._vectors: dict[bytes, Floats] = {}
+
+    def add(self, chunk: _Chunk, weights: dict[Passage, float], scope: str) -> None:
+        keyed = {digest(scope, "\0".join(each).encode()): each for each in weights}
+        self.passages |= keyed
+        self._weights[chunk] = dict(zip(keyed, weights.values(), strict=True))
+
+    def complete(self, vectors: dict[bytes, Floats]) -> dict[_Chunk, Floats]:
+        """Takes the vectors of some passages, and gives those of the chunks that now have them all."""
+        self._vectors |= vectors
+        self.passages = {key: each for key, each in self.passages.items() if key not in vectors}
+        whole = [chunk for chunk, own in self._weights.items() if own.keys() <= self._vectors.keys()]
+        return {
+            chunk: unit(
+                np.add.reduce([weight * self._vectors[key] for key, weight in self._weights.pop(chunk).items()])
+            )
+            for chunk in whole
+        }
 
 
 class Embedding:
@@ -178,11 +207,10 @@ class Embedding:
 
     def _from_store(self, snapshot: Snapshot, rows: Rows) -> _Wanted:
         """Publishes what the store has for these rows, and returns the rest."""
-        wanted: _Wanted = {}
-        for document, number in map(snapshot.locate, rows.tolist()):
-            text = document.text_to_embed(number, self.embedder.titled)
-            wanted.setdefault(digest(self.identity, text.encode()), []).append((document, number))
-        stored = self._store.get("vectors", wanted)
+        wanted, scope = _Wanted(), f"{self.identity} {self.embedder.reads} {passages.VERSION}"
+        for chunk in map(snapshot.locate, rows.tolist()):
+            wanted.add(chunk, passages.passages_of(*chunk, self.embedder.reads), scope)
+        stored = self._store.get("vectors", wanted.passages)
         self._publish({key: np.frombuffer(value, _STORED) for key, value in stored.items()}, wanted)
         return wanted
 
@@ -190,16 +218,16 @@ class Embedding:
         current, deadline = self._current, time.monotonic() + SLICE_SECONDS
         vectors: dict[bytes, Floats] = {}
 
-        def embed(key: bytes) -> None:
+        def embed(place: int, key: bytes) -> None:
             with current.condition:
                 current.condition.wait_for(lambda: current.closed.is_set() or not self._is_in_the_way())
-            if not (current.closed.is_set() or self.paused or (vectors and time.monotonic() > deadline)):
-                document, number = wanted[key][0]
-                text = document.text_to_embed(number, self.embedder.titled)
+            is_late = place >= passages.MOST and time.monotonic() > deadline  # so one chunk is always completed
+            if not (current.closed.is_set() or self.paused or is_late):
+                text = wanted.passages[key].as_read(self.embedder.reads)
                 vectors[key] = self.embedder.embed_chunk(text, current.closed)
 
         try:
-            outcomes = self._pool.map(embed, list(wanted))
+            outcomes = self._pool.map(embed, count(), list(wanted.passages))
         except RuntimeError:  # the program is ending without having closed its engine
             current.closed.set()
             raise Cancelled from None
@@ -214,7 +242,7 @@ class Embedding:
         return bool(self._requests or self._updater.pending or self._updater.scanning)
 
     def _publish(self, vectors: dict[bytes, Floats], wanted: _Wanted) -> None:
-        if placed := {chunk: vector for key, vector in vectors.items() for chunk in wanted.pop(key)}:
+        if placed := wanted.complete(vectors):
             self._current.replace(lambda snapshot: snapshot.with_vectors(placed))
 
     def _report(self, *, finished: bool) -> None:

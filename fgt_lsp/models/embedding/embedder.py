@@ -1,18 +1,20 @@
 """What the index needs of an embedder."""
 
 import threading
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float32]
+# Of a chunk: its bare text; that with its name, class and path; or the same as plain words, without the syntax.
+Reads = Literal["text", "titled text", "words"]
 
 
 class Embedder(Protocol):
     """Vectors have length 1, and each depends on its own text alone. Call `prepare` first."""
 
-    titled: bool  # whether a chunk's qualified name goes before its text
+    reads: Reads
     threads: int  # how many chunks are worth embedding at once
 
     def prepare(self, cancel: threading.Event) -> str:

@@ -10,15 +10,15 @@ import numpy as np
 from fgt_lsp.errors import UsageError, brief
 from fgt_lsp.events import Listener
 from fgt_lsp.models import hub
-from fgt_lsp.models.embedding.embedder import Vector, unit
+from fgt_lsp.models.embedding.embedder import Reads, Vector, unit
 
-MAX_TOKENS = 256  # what the default encoder was trained on; the start of a chunk says most about it
+MAX_TOKENS = 256  # what the default encoder was trained on
 _MAX_CHARS = MAX_TOKENS * 32  # saves tokenising what would be cut anyway
 MAX_THREADS = 4
 
 
 class Encoder:
-    titled = True
+    reads: Reads = "words"
     threads = min(MAX_THREADS, os.cpu_count() or 1, max(2, (os.cpu_count() or 1) // 4))
 
     def __init__(self, name: str, download: str, listener: Listener) -> None:
@@ -65,6 +65,7 @@ class Encoder:
 
     def _embed(self, text: str) -> Vector:
         # One text at a time: a quantised encoder scales a batch as a whole, so batch mates would change the vector.
+        # Nor would a batch be faster, since a dozen tokens already keep a core's multipliers busy.
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARS]).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from fgt_lsp.errors import FgtError
-from fgt_lsp.models.embedding.embedder import Vector, unit
+from fgt_lsp.models.embedding.embedder import Reads, Vector, unit
 from fgt_lsp.models.local import LocalModel
 
 
@@ -15,7 +15,7 @@ class Probe:
     The default ranker does better with the mean for a question too, which `pools_questions` asks for.
     """
 
-    titled = False
+    reads: Reads = "text"
     threads = 1
 
     def __init__(self, model: LocalModel, *, pools_questions: bool) -> None:

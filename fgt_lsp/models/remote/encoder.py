@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fgt_lsp.errors import TooLong, Unavailable
-from fgt_lsp.models.embedding.embedder import Vector, unit
+from fgt_lsp.models.embedding.embedder import Reads, Vector, unit
 from fgt_lsp.models.remote.endpoint import Endpoint
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ EMBEDDED_CHARS = 2000
 class RemoteEncoder:
     """Without a `name`, it takes the server's only model."""
 
-    titled = True
+    reads: Reads = "titled text"
     threads = 8
 
     def __init__(self, url: str, name: str | None) -> None:

@@ -23,9 +23,8 @@ from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.evidence import kinds
 from fgt_lsp.retrieval.evidence.layout import CONDITION, Layout, layout_of
 from fgt_lsp.retrieval.query.parsing import Query
-from fgt_lsp.retrieval.query.spelling import spell
 from fgt_lsp.retrieval.ranked import Ranked
-from fgt_lsp.retrieval.signals.keywords import rarity
+from fgt_lsp.retrieval.signals.cover import Cover
 
 CHUNKS = 40  # whose lines are scored
 SEEDS = 5  # from which the second step starts
@@ -81,20 +80,10 @@ def sources_of(snapshot: Snapshot, ranking: Sequence[Ranked]) -> list[Source]:
 class Scorer:
     def __init__(self, snapshot: Snapshot, query: Query, question: str) -> None:
         self._snapshot, self._query, self._question = snapshot, query, question
-        stems = spell(snapshot, query).stems
-        counts = snapshot.frequencies(Field.BODY, list(stems))
-        # The ranker lets a question's later words fade, but here they tell which lines of a chunk are meant.
-        weights = rarity(snapshot, counts) * np.sqrt([term.weight for term in stems.values()]) * (counts > 0)
-        self._weights = dict(
-            zip(terms.exact_keys(Field.BODY, stems), (weights / max(weights.sum(), 1e-9)).tolist(), strict=True)
-        )
+        self.cover = Cover(snapshot, query)
         self._wanted, self._is_conditional = kinds.wanted_lines(question), kinds.is_conditional(question)
         self._is_for_a_place = kinds.asks_for_a_place(question)
         self._names = {name.spelled for name in query.names}
-
-    def cover(self, stems: frozenset[int]) -> float:
-        """The share of the question that these stems hold."""
-        return sum(weight for key, weight in self._weights.items() if key in stems)
 
     def lines(self, sources: Sequence[Source]) -> Lines:
         rows = [each for source in sources for each in self._of(source)]

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.roles import Role
-from fgt_lsp.retrieval.query import frames, lexicon
+from fgt_lsp.retrieval.query import frames, lexicon, reports
 from fgt_lsp.text import IDENTIFIER, looks_like_code
 
 MAX_STEMS = 150  # of a longer text, the start and the end are kept: they hold the question and the error
@@ -15,6 +16,7 @@ VAGUE_WEIGHT = 0.3
 # A long question names its subject first, and its conditions later.
 LAST_WEIGHT = 0.3
 _SLOPE_STEMS = 12
+_WANTED_CHARS = 2000
 CONTEXT_WEIGHT = 0.4  # of the words that come from the code at a location or from an earlier question
 
 _TESTS = r"(?:unit |integration )?(?:tests?|specs?)(?: cases?)?"
@@ -73,6 +75,7 @@ class Query:
 
     `wanted` is the kind of file that it asks for in so many words.
     `gist` is the `text` to embed, without a traceback's paths.
+    `pairs` are the stems that follow each other in it. Only a bug report has a `title`, which holds stems too.
     """
 
     text: str
@@ -84,6 +87,8 @@ class Query:
     wanted: Role | None
     is_overview: bool
     is_foreign: bool
+    pairs: tuple[tuple[str, str], ...] = ()
+    title: frozenset[str] = frozenset()
 
     @property
     def is_bare_name(self) -> bool:
@@ -97,7 +102,8 @@ class Query:
 def parse(text: str, context: str = "", referent: str = "") -> Query:
     """`context` is the text that words such as "this" and "it" refer to, and `referent` its name."""
     found, gist = frames.read(text)
-    wanted, subject = _wanted(gist)
+    report = reports.read(gist)
+    wanted, subject = _wanted(gist, len(report.title) if report else _WANTED_CHARS)
     for name, spelled in lexicon.SPELLED_OUT.items():
         subject = subject.replace(name, spelled)
     # In a pasted error, the class is not what the user is looking for: the place that raises it is.
@@ -108,7 +114,7 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
     is_foreign = not lexicon.FOREIGN_QUESTION_WORDS.isdisjoint(lowered) or not letters.isascii()
     idle = lexicon.STOP_WORDS | lexicon.FOREIGN_STOP_WORDS if is_foreign else lexicon.STOP_WORDS
     telling = [word for word in words if word.lower() not in idle] or ([] if context else words or terms.words(gist))
-    stems = _weighted(telling + terms.words(referent), slopes="\n" not in gist)
+    stems = _weighted(telling + terms.words(referent), "\n" not in gist, report)
     is_overview = (
         not context and bool(_WHOLE_PROJECT.search(gist)) and stems.keys() <= _OVERVIEW_STEMS | lexicon.VAGUE_STEMS
     )
@@ -136,31 +142,42 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
         wanted,
         is_overview,
         is_foreign,
+        _pairs(telling, stems),
+        report.in_title if report else frozenset(),
     )
 
 
-def _wanted(text: str) -> tuple[Role | None, str]:
-    """With the text less the words that ask for it, which the files themselves need not hold."""
+def _wanted(text: str, reach: int) -> tuple[Role | None, str]:
+    """With the text less the words that ask for it, which the files need not hold. They lie within `reach`."""
     for role, pattern in _ASKS_FOR.items():
-        if match := pattern.search(text[:2000]):
+        if match := pattern.search(text[:reach]):
             start, stop = match.span(match.lastgroup) if match.lastgroup else (0, 0)
             return role, text[:start] + text[stop:]
     return None, text
 
 
-def _weighted(words: list[str], slopes: bool) -> dict[str, Term]:
+def _weighted(words: list[str], slopes: bool, report: reports.Report | None = None) -> dict[str, Term]:
     found: dict[str, tuple[str, str]] = {}
     for word in dict.fromkeys(words):
         whole, parts = terms.folded(word), terms.parts(word)
         for part, stem in zip(parts, terms.stemmed(parts), strict=True):
             found.setdefault(stem, (word if part == whole else part, part))
     kept = list(found.items())
-    kept = kept if len(kept) <= MAX_STEMS else kept[: MAX_STEMS // 2] + kept[-MAX_STEMS // 2 :]
+    if report:
+        kept = sorted(kept, key=lambda each: -report.weight(each[0]))[:MAX_STEMS]
+    elif len(kept) > MAX_STEMS:
+        kept = kept[: MAX_STEMS // 2] + kept[-MAX_STEMS // 2 :]
     fall = slopes * (1 - LAST_WEIGHT) / max(len(kept), _SLOPE_STEMS)
+    weights = (report.weight(stem) if report else 1 - fall * place for place, (stem, _) in enumerate(kept))
     return {
-        stem: Term(word, (1 - fall * place) * (VAGUE_WEIGHT if stem in lexicon.VAGUE_STEMS else 1), piece)
-        for place, (stem, (word, piece)) in enumerate(kept)
+        stem: Term(word, weight * (VAGUE_WEIGHT if stem in lexicon.VAGUE_STEMS else 1), piece)
+        for weight, (stem, (word, piece)) in zip(weights, kept, strict=True)
     }
+
+
+def _pairs(words: list[str], stems: dict[str, Term]) -> tuple[tuple[str, str], ...]:
+    found = dict.fromkeys(pairwise(terms.stemmed(terms.pieces(" ".join(words)))))
+    return tuple((one, other) for one, other in found if one != other and one in stems and other in stems)[:MAX_STEMS]
 
 
 def _name(match: re.Match[str]) -> Name:

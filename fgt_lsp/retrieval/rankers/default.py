@@ -22,14 +22,14 @@ Models = Mapping[str, Model]  # by the names in MODELS
 MODELS = ("with_vector", "without_vector")
 
 # Past a file's first few chunks, another file is more news than one more of the same.
-UNCROWDED = 8
+UNCROWDED = 10
 CROWDING = 0.5
 LEAD = 0.01  # of a bare name's definition, in log-odds, whatever else matches the name's parts
 
 
 def _logits(matches: Matches, models: Models, stage: str, rows: Rows, signals: Signals) -> Floats:
     """A chunk that is not embedded yet is judged by its own model, so it competes fairly with those that are."""
-    has_vector = matches.snapshot.embedded[rows] & matches.dense.has_vectors
+    has_vector, signals = matches.snapshot.embedded[rows] & matches.dense.has_vectors, matches.corrected(signals)
     if has_vector.all() or not has_vector.any():
         return learned.logits(models["with_vector" if has_vector.any() else "without_vector"][stage], signals)
     return np.where(has_vector, *(learned.logits(models[name][stage], signals) for name in MODELS))
@@ -67,7 +67,7 @@ def rank(matches: Matches, limit: int, on_topic: float, anchors: Sequence[int] =
     scores = probabilities(matches, models, lent) * on_topic
     best = best_first(snapshot, lent.rows, scores, limit)
     rows = lent.rows[best]
-    shown = {name: lent.signals[name] for name in models["with_vector"]["support"] if name != "bias"}
+    shown = dict(lent.signals)
     if matches.dense.is_centred:
         shown["hidden"] = shown.pop("encoder")
     columns = [values[best].tolist() for values in (*shown.values(), lent.cosines)]

@@ -4,14 +4,19 @@ import math
 
 import numpy as np
 
+from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.index.data.terms import Field
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.query import lexicon
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.signals.matches import Matches
 
+# The models lean towards finding, since a wrong refusal costs more than weak evidence does.
 FOUND = 0.5  # from this probability on, `found` is true
+SURE = 0.8  # below this, a question that is found is more often about other code
+RARE_NAME, RARE_WORD = 3, 20  # in units of the background; what is commoner could stand in any code
 EMBEDDED_SHARE = 0.9  # of the source: with fewer vectors, a low cosine says nothing
 BACKGROUND_UNIT = 1e-4  # of the shares of chunks in weights/background.json
 PRIOR_CHUNKS = 300  # of code at large are added to a workspace, so that a small one proves little
@@ -21,27 +26,33 @@ FOREIGN_COVER = 0.15  # so much of a question in another language has to be in o
 def signals_of(matches: Matches) -> Signals:
     """Each has one value. A word tells more, the rarer it is in code at large."""
     spelling, total = matches.spelling, matches.snapshot.chunk_count
-    stems = spelling.stems.items()
+    stems, background = spelling.stems.items(), learned.shipped("background")
     weights = np.array(
         [
             term.weight * (stem not in spelling.short_forms and term.piece not in spelling.corrected)
             for stem, term in stems
         ]
     )
-    common = BACKGROUND_UNIT * (1 + np.array([learned.shipped("background").get(stem, 0) for stem, _ in stems], float))
+    common = BACKGROUND_UNIT * (1 + np.array([background.get(stem, 0) for stem, _ in stems], float))
     # How many times commoner each word is here than elsewhere, as a logarithm.
     lifts = np.log((matches.words.frequencies.max(axis=0) / common + PRIOR_CHUNKS) / (total + PRIOR_CHUNKS))
     telling = weights * -np.log(common)
-    covers = np.einsum("ij,j->i", matches.held, (telling / max(telling.sum(), 1e-9)).astype(np.float32))
-    known = matches.mentions.known_names
+    telling /= max(telling.sum(), 1e-9)
+    covers = np.einsum("ij,j->i", matches.held, telling.astype(np.float32))
+    names = [stem for name in matches.query.names for stem in terms.stems(name.spelled)[-1:]]
+    counts = matches.snapshot.frequencies(Field.BODY, names).tolist()
+    seen = sum(count and background.get(stem, 0) < RARE_NAME for stem, count in zip(names, counts, strict=True))
+    is_in_names = matches.words.frequencies[1:].any(axis=0)
     values = {
-        "agreement": 4 * (covers * matches.cosines).max(initial=0),
+        "agreement": 4 * ((covers + 0.5) * matches.cosines).max(initial=0),
+        "typical_cosine": 4 * matches.dense.median,
         "cover": covers.max(initial=0),
         "broad_cover": _mean(np.sort(covers)[-10:]),
-        "topical": _mean(np.sort(lifts[weights > 0])[-3:]) / 2,
         "lift": weights @ lifts / max(weights.sum(), 1e-9),
-        "known_names": math.log1p(known),
-        "unknown_names": math.log1p(len(matches.query.names) - known),
+        "subjects": math.log1p(weights @ (is_in_names & (common <= RARE_WORD * BACKGROUND_UNIT))),
+        "seen_names": math.log1p(seen),
+        "absent_names": math.log1p(counts.count(0)),
+        "length": math.log1p(weights.sum()) / 2,
     }
     return {name: np.array([value], np.float32) for name, value in values.items()}
 

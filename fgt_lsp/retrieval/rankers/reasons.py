@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
 from fgt_lsp.chunking.chunk import Chunk
 from fgt_lsp.index.data import terms
-from fgt_lsp.index.data.arrays import Rows
+from fgt_lsp.index.data.arrays import Mask, Rows
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.references import links
+from fgt_lsp.references.graph import graph_of
 from fgt_lsp.retrieval.query import lexicon
 from fgt_lsp.retrieval.signals.matches import Matches
 from fgt_lsp.retrieval.signals.support import Edges, Support
@@ -45,14 +48,15 @@ class Reasons:
         self._stems = [words.stems[number] for number in order.tolist()]
         self._words = [stems[stem].word for stem in self._stems]
         self._held = dict(zip(rows.tolist(), (words.counts(rows)[:, :, order] > 0).transpose(1, 0, 2), strict=True))
-        self._used, self._using = (self._strongest(edges, rows) for edges in (lent.used, lent.using))
+        self._used = self._strongest(lent.used, rows, lent.used.chances == 1)
+        self._using = self._strongest(lent.using, rows, lent.using.chances > 0)
         seeds = lent.seeds.tolist()
         pairs = zip(self._snapshot.parents(lent.seeds).tolist(), seeds, strict=True)
         self._held_seed = {parent: seed for parent, seed in reversed(list(pairs)) if parent != seed}
 
-    def _strongest(self, edges: Edges, rows: Rows) -> dict[int, tuple[int, str]]:
-        """For each row, the seed and the name of its best sure link."""
-        kept = np.flatnonzero((edges.chances == 1) & self._snapshot.among(edges.rows, rows) & (edges.worth > 0))
+    def _strongest(self, edges: Edges, rows: Rows, allowed: Mask) -> dict[int, tuple[int, str]]:
+        """For each row, the seed and the name of its best link among those `allowed`."""
+        kept = np.flatnonzero(allowed & self._snapshot.among(edges.rows, rows) & (edges.worth > 0))
         links = ((edges.worth[each].round(4), edges.names[each], each) for each in kept.tolist())
         return {int(edges.rows[each]): (int(edges.seeds[each]), name) for _, name, each in sorted(links)}
 
@@ -61,8 +65,8 @@ class Reasons:
         chunk = document.chunks[number]
         defined = [name for name in chunk.defines if terms.folded(name) in self._matches.mentions.defined.get(row, ())]
         own = [*self._places(row, signals), *self._matched(row, defined)]
-        links = list(self._links(row, document, number, signals))
-        clauses = own[: MAX_CLAUSES - bool(links)] + links[:1]
+        linked = list(islice(self._links(row, document, number, signals), 1))
+        clauses = own[: MAX_CLAUSES - len(linked)] + linked
         is_near = max(signals.get("encoder", 0), signals.get("hidden", 0)) >= NEAR
         if len(clauses) < MAX_CLAUSES and is_near and signals["cosine"] >= SIMILAR_COSINE:
             clauses.append("similar in meaning")
@@ -103,7 +107,7 @@ class Reasons:
     def _links(self, row: int, document: Document, number: int, signals: Mapping[str, float]) -> Iterator[str]:
         if row in self._held_seed:
             yield f"encloses {self._label(self._held_seed[row])}"
-        if row in self._using and signals.get("using", 0) >= max(WORTH_SAYING, signals.get("used", 0)):
+        if signals.get("using", 0) >= max(WORTH_SAYING, signals.get("used", 0)) and self._surely_uses(row):
             name = self._using[row][1]
             yield f"{use_verb(name, document, document.text_of(number))} {name}"
         if row in self._used and signals.get("used", 0) >= WORTH_SAYING:
@@ -112,6 +116,14 @@ class Reasons:
             verb = "called" if is_called(name, user.text_of(place)) else "used"
             is_whole = document.chunks[number].name.rpartition(".")[2] == name
             yield f"{'' if is_whole else f'has {name}, '}{verb} by {self._label(seed)}"
+
+    def _surely_uses(self, row: int) -> bool:
+        """The ranker went by the name alone."""
+        if row not in self._using:
+            return False
+        seed, name = self._using[row]
+        wanted = [each for each in links.defined_in(*self._snapshot.locate(seed)) if each.facts.name == name]
+        return any(link.chance == 1 for link in links.using(graph_of(self._snapshot), row, wanted))
 
     def _weak(self, row: int, signals: Mapping[str, float]) -> Iterator[str]:
         files = self._snapshot.files

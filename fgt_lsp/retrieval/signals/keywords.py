@@ -8,10 +8,11 @@ from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.index.data.ties import Tie
-from fgt_lsp.retrieval.query.parsing import Term
+from fgt_lsp.retrieval.query.parsing import Query, Term
 
 # BM25: how soon repeats of a term stop counting, and how much a chunk's length counts against it.
 SATURATION = 0.8
+FILE_SATURATION = 1.5
 LENGTH_SHARE = 0.7
 # A chunk's text spells neither its class nor its file, nor what they are for. So a word counts as so many in its text
 NAME_REPEATS = 2.0  # if it is in its qualified name,
@@ -20,6 +21,7 @@ PARENT_REPEATS = 0.6  # in the chunk that opens its class,
 TOP_REPEATS = 0.3  # or in the first chunk of its file.
 
 _FIELDS = (Field.BODY, Field.NAME, Field.OWNER, Field.PATH)
+_QUICK_SHARES = (1, 0.5, 0.4, 0.3)  # of a word in each field, for choosing candidates
 
 
 def rarity(snapshot: Snapshot, counts: Rows) -> Floats:
@@ -33,33 +35,39 @@ class Keywords:
     `frequencies` is [text, name, owner or path; stem]: how many chunks hold each there.
     """
 
-    def __init__(self, snapshot: Snapshot, stems: Mapping[str, Term]) -> None:
-        self._snapshot, self.stems = snapshot, list(stems)
-        self._postings = [snapshot.postings_of(field, self.stems) for field in _FIELDS]
-        numbers, rows, counts = self._postings[0]
-        self.frequencies = np.array([np.bincount(each[0], minlength=len(stems)) for each in self._postings])
+    def __init__(self, snapshot: Snapshot, stems: Mapping[str, Term], query: Query) -> None:
+        """`stems` are the query's, with their other spellings."""
+        self._snapshot, self.stems, count = snapshot, list(stems), len(stems)
+        # A cell is a field and a stem.
+        self._cells, self._rows, self._counts = cells, rows, counts = snapshot.postings_in(_FIELDS, self.stems)
+        self.frequencies = np.bincount(cells, minlength=len(_FIELDS) * count).reshape(len(_FIELDS), count)
         self._rarity = rarity(snapshot, self.frequencies[0])
-        self.weights = self._rarity * np.array([term.weight for term in stems.values()], np.float32)
-        in_path, path_rows, _ = self._postings[3]
-        files = np.bincount(in_path, snapshot.ties[path_rows, Tie.NUMBER] == 0, len(stems))
+        emphasis = np.array([term.weight for term in stems.values()], np.float32)
+        self.weights = self._rarity * emphasis
+        self._title = self.weights * np.array([stem in query.title for stem in stems], bool)
+        places = {stem: number for number, stem in enumerate(stems)}
+        self._pairs = np.array([places[stem] for pair in query.pairs for stem in pair], np.intp).reshape(-1, 2).T
+        in_text, in_path = cells < count, np.flatnonzero(cells >= 3 * count)
+        files = np.bincount(cells[in_path] - 3 * count, snapshot.ties[rows[in_path], Tie.NUMBER] == 0, count)
         # How well each stem singles a file out: `xhr` does, and not `adapter`, which its whole folder has.
         self._singling = self.weights / max(self.weights.max(initial=0), 1e-9) / np.sqrt(files.clip(1))
-        counts /= 1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[rows]
-        strength = np.bincount(rows, self.weights[numbers] * counts / (counts + SATURATION), snapshot.size)
-        for (numbers, rows, _), share in zip(self._postings[1:], (0.5, 0.4, 0.3), strict=True):
-            strength = strength + np.bincount(rows, (share * self.weights)[numbers], snapshot.size)
+        text_rows, repeats = rows[in_text], counts[in_text]
+        self.of_files = _file_scores(snapshot, cells[in_text], text_rows, repeats, emphasis)
+        repeats /= 1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[text_rows]
+        counts[in_text], worth = repeats, np.outer(_QUICK_SHARES, self.weights).ravel()[cells]
+        worth[in_text] *= repeats / (repeats + SATURATION)
+        strength = np.bincount(rows, worth, snapshot.size)
         self.rows = np.flatnonzero(strength > 0)
         self.strength = strength[self.rows].astype(np.float32)
 
     def counts(self, rows: Rows) -> Floats:
         """[text, name, owner or path; row; stem]. 0 where a stem is missing. `rows` are distinct."""
-        places = np.full(self._snapshot.size, -1, np.int32)
+        kept = np.flatnonzero(self._snapshot.among(self._rows, rows))
+        places = np.empty(self._snapshot.size, np.int32)
         places[rows] = np.arange(len(rows))
-        table = np.zeros((len(_FIELDS), len(rows), len(self.stems)), np.float32)
-        for field, (numbers, held, counts) in enumerate(self._postings):
-            kept = np.flatnonzero((at := places[held]) >= 0)
-            table[field, at[kept], numbers[kept]] = np.where(counts[kept], counts[kept], np.inf)
-        return table
+        table, counts = np.zeros((len(rows), self.frequencies.size), np.float32), self._counts[kept]
+        table[places[self._rows[kept]], self._cells[kept]] = np.where(counts, counts, np.inf)
+        return table.reshape(len(rows), *self.frequencies.shape).transpose(1, 0, 2)
 
     def signals(self, rows: Rows) -> tuple[dict[str, Floats], Floats]:
         """They are not scaled yet. With them comes [row, stem], how strongly each stem is there, from 0 to 1."""
@@ -71,15 +79,30 @@ class Keywords:
         repeats = table[0, own] + NAME_REPEATS * ((name > 0) | (owner > 0)) + PATH_REPEATS * (path > 0)
         repeats += PARENT_REPEATS * present[parent] * (parents != rows)[:, None] + TOP_REPEATS * present[top]
         held = (repeats / (repeats + SATURATION)).astype(np.float32)
-        in_module = (path > 0) & np.isfinite(path)
+        in_module, (first, second) = (path > 0) & np.isfinite(path), self._pairs
         signals = {
             "keyword": _summed(held, self.weights),
+            "title": _summed(held, self._title),
+            "pair": _summed(held[:, first] * held[:, second], self.weights[self._pairs].min(axis=0)),
             "name": _covered(name) * _summed(name > 0, self._rarity),
             "owner": _covered(owner) * _summed(owner > 0, self._rarity),
             "path": _summed(path > 0, self._rarity),
             "module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
+            "file_keyword": self.of_files[self._snapshot.files[rows]],
         }
         return signals, held
+
+
+def _file_scores(snapshot: Snapshot, stems: Rows, rows: Rows, counts: Floats, emphasis: Floats) -> Floats:
+    """BM25 of each whole file, from the postings of its chunks."""
+    lengths, count = snapshot.file_lengths, max(1, len(emphasis))
+    table = np.bincount(snapshot.files[rows] * count + stems, counts)
+    files, stems = np.divmod(cells := np.flatnonzero(table > 0), count)
+    spread = np.bincount(stems, minlength=len(emphasis))
+    weights = emphasis * np.log1p((snapshot.file_count - spread + 0.5) / (spread + 0.5))
+    mean_length = snapshot.mean_length * snapshot.chunk_count / snapshot.file_count
+    repeats = table[cells] / (1 - LENGTH_SHARE + LENGTH_SHARE / mean_length * lengths[files])
+    return np.bincount(files, weights[stems] * repeats / (repeats + FILE_SATURATION), len(lengths)).astype(np.float32)
 
 
 def _summed(table: np.ndarray[tuple[int, ...], np.dtype[np.generic]], weights: Floats) -> Floats:

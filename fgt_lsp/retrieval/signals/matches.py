@@ -18,7 +18,12 @@ from fgt_lsp.retrieval.signals.mentions import Mentions
 
 CANDIDATES = 120  # per source of evidence
 SHORTLIST_FACTOR = 3  # so many times as many vectors get their true cosine
-_RELATIVE = ("keyword", "name", "owner", "path")  # each is divided by the best candidate's
+_RELATIVE = ("keyword", "title", "pair", "name", "owner", "path", "file_keyword")  # to the best candidate's
+# These weigh differently for a query of a few words, which looks for a place and not for an explanation,
+BRIEF_SIGNALS = ("keyword", "pair", "module", "file_keyword", "encoder", "used", "size")
+BRIEF_WORDS = (12, 18)  # wholly, and no longer
+# and these for a bug report, whose tracebacks and quotations point less surely at what is wanted.
+REPORT_SIGNALS = ("keyword", "encoder", "frame", "quote", "named_file", "path", "used", "head", "size")
 
 
 class Matches:
@@ -27,7 +32,7 @@ class Matches:
     def __init__(self, snapshot: Snapshot, query: Query, dense: DenseRetrieval, count: int = CANDIDATES) -> None:
         self.snapshot, self.query, self.dense = snapshot, query, dense
         self.spelling = spell(snapshot, query)
-        self.words = Keywords(snapshot, self.spelling.stems)
+        self.words = Keywords(snapshot, self.spelling.stems, query)
         self.mentions = Mentions(snapshot, query, self.spelling, self.words)
         self.at_lines, self.files = frames.locate(snapshot, query.frames)
         if query.is_overview:
@@ -65,3 +70,12 @@ class Matches:
             "wanted": is_wanted * np.sqrt(signals["keyword"]),
         }
         return {name: values.astype(np.float32, copy=False) for name, values in signals.items()}, cosines, held
+
+    def corrected(self, signals: Signals) -> Signals:
+        """With copies that count only for this form of question, so that each form has weights of its own."""
+        query = self.query
+        brevity = float(np.interp(len(query.text.split()), BRIEF_WORDS, (1, 0))) * (not query.asks_for_flow)
+        forms = (("brief", brevity, BRIEF_SIGNALS), ("report", float(bool(query.title)), REPORT_SIGNALS))
+        return signals | {
+            f"{form}_{name}": share * signals[name] for form, share, names in forms for name in names if name in signals
+        }

@@ -42,7 +42,6 @@ class Mentions:
         self._mention: dict[int, float] = {}
         self._exact: dict[int, float] = {}
         self._quote: dict[int, float] = {}
-        self.known_names = 0
         self._find_names(query, spelling)
         if not _QUESTION.match(query.gist):
             self._find_quotes(query, words)
@@ -67,8 +66,7 @@ class Mentions:
         spelled = snapshot.postings_of(Field.DEFINES, [name for name, _, _ in wanted])
         respelled = snapshot.postings_of(Field.FOLDED, [folded for _, folded, _ in wanted])
         for number in np.unique(respelled[0]).tolist():
-            name, folded, owner = wanted[number]
-            self.known_names += bool(name)
+            _, folded, owner = wanted[number]
             rows, reaches = (column[spelled[0] == number] for column in spelled[1:])
             worth = np.where((reaches == Reach.FIELD) | (reaches == Reach.LOCAL), MINOR, 1)
             if not len(rows):
