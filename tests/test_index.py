@@ -19,8 +19,8 @@ from watchdog.events import EventsLostEvent
 import fgt_lsp
 from fgt_lsp import FgtError
 from fgt_lsp.events import Listener
-from fgt_lsp.index.data import hamming, passages
-from fgt_lsp.index.data.passages import Passage
+from fgt_lsp.index.data import embedded_texts, hamming
+from fgt_lsp.index.data.embedded_texts import EmbeddedText
 from fgt_lsp.index.storage import checkpoint, checkpointer, store
 from fgt_lsp.index.update import embedding, skimming, updater
 from fgt_lsp.index.update.parsers import Parsers
@@ -40,14 +40,14 @@ def long_file(*names):
 def work(monkeypatch, encoder_folder):
     """The texts that were really chunked and embedded, and the paths and classes that were embedded by themselves."""
     done = {"chunked": [], "embedded": [], "titles": []}
-    submit, read = Parsers.submit, Passage.as_read
+    submit, read = Parsers.submit, EmbeddedText.as_read
 
-    def noted(passage, reads):
-        done["embedded" if passage.text else "titles"].append(passage.text or passage.title)
-        return read(passage, reads)
+    def noted(given, reads):
+        done["embedded" if given.text else "titles"].append(given.text or given.title)
+        return read(given, reads)
 
     monkeypatch.setattr(Parsers, "submit", lambda *given: done["chunked"].extend(given[1]) or submit(*given))
-    monkeypatch.setattr(Passage, "as_read", noted)
+    monkeypatch.setattr(EmbeddedText, "as_read", noted)
     return done
 
 
@@ -213,7 +213,7 @@ def test_a_vector_does_not_depend_on_what_is_embedded_beside_it(root, engine_for
     encoder, never = Encoder(ENCODER, "never", Listener()), threading.Event()
     encoder.prepare(never)
     own, path = (encoder.embed_chunk(each, never) for each in ("alone", "a"))
-    assert np.array_equal(snapshot.vector(row), unit(passages.PATH_WEIGHT * path + own))
+    assert np.array_equal(snapshot.vector(row), unit(embedded_texts.PATH_WEIGHT * path + own))
 
 
 def test_the_shortlist_of_vectors_does_not_depend_on_history(root, engine_for, encoder_folder, monkeypatch):
@@ -327,7 +327,7 @@ def test_a_small_encoder_reads_plain_words_and_the_path_and_class_apart(root, en
     engine.reindex()
     [document] = index.snapshot.documents()
     read = {
-        reads: [each.as_read(reads) for each in passages.passages_of(document, len(document.chunks) - 1, reads)]
+        reads: [each.as_read(reads) for each in embedded_texts.texts_of(document, len(document.chunks) - 1, reads)]
         for reads in ("words", "titled text", "text")
     }
     assert read["words"] == ["tax office", "shop till", "tax office add sales tax: add sales tax net price vat rate"]

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import engines
 from fgt_lsp import Place
+from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.pipeline import Pipeline
 from fgt_lsp.answering.request import Request
 from fgt_lsp.index.data import terms
@@ -15,6 +16,7 @@ from fgt_lsp.index.update.skimming import likeliest
 from fgt_lsp.index.view import View
 from fgt_lsp.retrieval.query import frames
 from fgt_lsp.retrieval.query.intent import intent_of
+from fgt_lsp.retrieval.rankers import presence
 from fgt_lsp.workspace.tree import FileText
 from tests.shop import SHOP
 from tests.support import ENCODER, write
@@ -121,6 +123,13 @@ def test_another_subject_is_not_found_and_the_floor_relaxes(shop, question):
     assert shop.status().model.state == "unloaded"
     assert [hit.path for hit in answer.nearest] == [hit.path for hit in search.hits[:3]]
     assert all(f"({hit.uri}#L{hit.start}" in answer.markdown for hit in answer.nearest)
+
+
+@pytest.mark.parametrize(("chance", "caveat"), [(0.6, pipeline.DOUBTED), (0.9, "")])
+def test_in_doubt_the_evidence_is_shown_and_called_weak(shop, monkeypatch, chance, caveat):
+    monkeypatch.setattr(presence, "on_topic", lambda *_, **__: chance)
+    evidence = shop.evidence("What happens to the total when a coupon has expired?")
+    assert (evidence.found, evidence.quotes[0].name, evidence.caveat) == (True, "Cart.apply_coupon", caveat)
 
 
 def test_a_request_for_new_code_keeps_its_floor(shop):

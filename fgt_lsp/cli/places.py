@@ -1,17 +1,17 @@
 """A place as people type it: PATH, PATH:LINE or PATH:FIRST-LAST."""
 
 import os
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from fgt_lsp.index.data.spot import place_in
 from fgt_lsp.results import Place
 
 
 def place_of(text: str, roots: Sequence[Path]) -> Place:
-    match = re.fullmatch(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?", text, re.DOTALL)
-    path, lines = (match[1], (int(match[2]), int(match[3] or match[2]))) if match else (text, (None, None))
-    return Place(path_of(path, roots) if os.path.isfile(path) else path, *lines)
+    place = place_in(text)
+    return replace(place, path=path_of(place.path, roots)) if os.path.isfile(place.path) else place
 
 
 def path_of(text: str, roots: Sequence[Path]) -> str:

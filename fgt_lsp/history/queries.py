@@ -1,6 +1,5 @@
 """The questions that can be put to a workspace's history."""
 
-import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.history.ranges import Range, Version
 from fgt_lsp.history.repository import SHALLOW, NoHistory, Repository
 from fgt_lsp.index.data.document import Document, FileKey
+from fgt_lsp.index.data.spot import place_in
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.index.view import View
 from fgt_lsp.references import targets
@@ -25,7 +25,6 @@ NOT_COMMITTED = "This is not committed yet, so it has no history."
 EDITED = "It also has changes that are not committed yet."
 CUT = "Only the latest {:,} commits were searched; raise `max_commits` for more."
 _MAIN_BRANCHES = ("main", "master", "trunk")
-_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?", re.DOTALL)
 
 _Found = Iterator[tuple[Repository, Commit]]
 
@@ -42,8 +41,8 @@ class Histories:
 
     def of(self, target: str | Place) -> History:
         """A definition by its name or the line of its name, other lines, a file or a folder."""
-        if isinstance(target, str) and (match := _LINES.fullmatch(target := target.strip())):
-            target = Place(match[1], int(match[2]), int(match[3] or match[2]))
+        if isinstance(target, str) and (lines := place_in(target := target.strip())).start is not None:
+            target = lines
         if isinstance(target, str) and not self._is_a_path(target):
             return self._of_a_former_file(target) or self.of_definition(targets.find(self.view, target))
         place = target if isinstance(target, Place) else Place(target)

@@ -8,7 +8,7 @@ from fgt_lsp.chunking.occurrences.model import Use
 from fgt_lsp.errors import BadQuestion, UsageError
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.document import Document
-from fgt_lsp.index.data.spot import Spot
+from fgt_lsp.index.data.spot import Spot, place_in
 from fgt_lsp.index.view import View
 from fgt_lsp.references.graph import Grade, Graph, graph_of
 from fgt_lsp.references.languages import rules_of
@@ -19,13 +19,12 @@ from fgt_lsp.text import shortened
 
 LISTED = 12
 MAX_NAME_CHARS = 1000
-_PLACE = re.compile(r"(.+?):(\d{1,9})(?:-\d{1,9}|:\d*)?", re.DOTALL)
 _CODE = ("function", "class", "alias")
 
 
 def find(view: View, target: str | Place) -> Defined:
-    if isinstance(target, str) and (match := _PLACE.fullmatch(target.strip())):
-        target = Place(match[1], int(match[2]))
+    if isinstance(target, str) and (place := place_in(target.strip())).start is not None:
+        target = Place(place.path, place.start)
     if isinstance(target, str):
         return _only(graph_of(view.snapshot), target.strip())
     if target.start is None:

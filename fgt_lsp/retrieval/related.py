@@ -18,7 +18,7 @@ from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Hit
 from fgt_lsp.retrieval.ranked import best_first, hit_of, spread, union
 
-ALIKE_COSINE = 0.6  # chunks of one project share a style, so this is well above a question's bar
+ALIKE_COSINE = 0.72  # the chunks of one file share a style and a path, which takes most of them past 0.6
 SHORTLIST = 500  # of the vectors, so many get their true cosine
 MAX_CHUNKS = 200  # of a place, whose links are followed
 MAX_DEFINED = 30

@@ -1,11 +1,13 @@
 """A place in the indexed text of a file."""
 
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
 from fgt_lsp.index.data.analysis import Column, split_name
 from fgt_lsp.index.data.document import Document
+from fgt_lsp.results import Place
 from fgt_lsp.text import IDENTIFIER
 
 
@@ -48,3 +50,9 @@ class Spot:
             )
             return next((name for name in reversed(dict.fromkeys(begun)) if name in chunk.defines), "")
         return ""
+
+
+def place_in(text: str) -> Place:
+    """PATH, PATH:LINE or PATH:FIRST-LAST. A column, as compilers print it, is passed over."""
+    match = re.fullmatch(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?", text, re.DOTALL)
+    return Place(match[1], int(match[2]), int(match[3] or match[2])) if match else Place(text)

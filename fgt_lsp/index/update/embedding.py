@@ -15,12 +15,12 @@ import numpy as np
 
 from fgt_lsp.errors import Cancelled, FgtError, Unavailable, brief
 from fgt_lsp.events import Listener, Progress, check
-from fgt_lsp.index.data import passages
+from fgt_lsp.index.data import embedded_texts
 from fgt_lsp.index.data.analysis import digest
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.current import Current
 from fgt_lsp.index.data.document import Document
-from fgt_lsp.index.data.passages import Passage
+from fgt_lsp.index.data.embedded_texts import EmbeddedText
 from fgt_lsp.index.data.segment import Segment
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.storage.store import Store
@@ -43,22 +43,22 @@ _Chunk = tuple[Document, int]
 
 
 class _Wanted:
-    """Chunks without a vector. `passages` are those of theirs that have none yet, by their keys in the store."""
+    """Chunks without a vector. `texts` are those of theirs that have none yet, by their keys in the store."""
 
     def __init__(self) -> None:
-        self.passages: dict[bytes, Passage] = {}
+        self.texts: dict[bytes, EmbeddedText] = {}
         self._weights: dict[_Chunk, dict[bytes, float]] = {}
         self._vectors: dict[bytes, Floats] = {}
 
-    def add(self, chunk: _Chunk, weights: dict[Passage, float], scope: str) -> None:
+    def add(self, chunk: _Chunk, weights: dict[EmbeddedText, float], scope: str) -> None:
         keyed = {digest(scope, "\0".join(each).encode()): each for each in weights}
-        self.passages |= keyed
+        self.texts |= keyed
         self._weights[chunk] = dict(zip(keyed, weights.values(), strict=True))
 
     def complete(self, vectors: dict[bytes, Floats]) -> dict[_Chunk, Floats]:
-        """Takes the vectors of some passages, and gives those of the chunks that now have them all."""
+        """Takes the vectors of some texts, and gives those of the chunks that now have them all."""
         self._vectors |= vectors
-        self.passages = {key: each for key, each in self.passages.items() if key not in vectors}
+        self.texts = {key: each for key, each in self.texts.items() if key not in vectors}
         whole = [chunk for chunk, own in self._weights.items() if own.keys() <= self._vectors.keys()]
         return {
             chunk: unit(
@@ -207,10 +207,10 @@ class Embedding:
 
     def _from_store(self, snapshot: Snapshot, rows: Rows) -> _Wanted:
         """Publishes what the store has for these rows, and returns the rest."""
-        wanted, scope = _Wanted(), f"{self.identity} {self.embedder.reads} {passages.VERSION}"
+        wanted, scope = _Wanted(), f"{self.identity} {self.embedder.reads} {embedded_texts.VERSION}"
         for chunk in map(snapshot.locate, rows.tolist()):
-            wanted.add(chunk, passages.passages_of(*chunk, self.embedder.reads), scope)
-        stored = self._store.get("vectors", wanted.passages)
+            wanted.add(chunk, embedded_texts.texts_of(*chunk, self.embedder.reads), scope)
+        stored = self._store.get("vectors", wanted.texts)
         self._publish({key: np.frombuffer(value, _STORED) for key, value in stored.items()}, wanted)
         return wanted
 
@@ -221,13 +221,13 @@ class Embedding:
         def embed(place: int, key: bytes) -> None:
             with current.condition:
                 current.condition.wait_for(lambda: current.closed.is_set() or not self._is_in_the_way())
-            is_late = place >= passages.MOST and time.monotonic() > deadline  # so one chunk is always completed
+            is_late = place >= embedded_texts.MOST and time.monotonic() > deadline  # so one chunk is always completed
             if not (current.closed.is_set() or self.paused or is_late):
-                text = wanted.passages[key].as_read(self.embedder.reads)
+                text = wanted.texts[key].as_read(self.embedder.reads)
                 vectors[key] = self.embedder.embed_chunk(text, current.closed)
 
         try:
-            outcomes = self._pool.map(embed, count(), list(wanted.passages))
+            outcomes = self._pool.map(embed, count(), list(wanted.texts))
         except RuntimeError:  # the program is ending without having closed its engine
             current.closed.set()
             raise Cancelled from None

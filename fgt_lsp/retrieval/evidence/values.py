@@ -9,6 +9,7 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.references.graph import Grade, Graph
+from fgt_lsp.references.values import Defined
 from fgt_lsp.retrieval.evidence.kinds import HOLDS_A_VALUE
 from fgt_lsp.retrieval.evidence.layout import layout_of
 from fgt_lsp.retrieval.evidence.passages import Passage
@@ -35,9 +36,7 @@ def named_by(graph: Graph, passage: Passage) -> Iterator[tuple[str, int, Passage
             for each in found
             if each.target.facts.kind == "variable" and (each.grade == Grade.SURE or len(found) == 1)
         ]
-        defining = [
-            _setting(Passage(each.document, each.facts.line, each.facts.last, each.facts.line)) for each in variables
-        ]
+        defining = map(_defining, variables)
         setting = [
             each for each in defining if HOLDS_A_VALUE.search(layout_of(each.document).text(each.first, each.last))
         ]
@@ -48,10 +47,10 @@ def named_by(graph: Graph, passage: Passage) -> Iterator[tuple[str, int, Passage
         yield from ((use.name, use.line, each) for each in setting)
     owner = passage.owner
     signature = layout.text(owner.facts.line, owner.facts.line + SIGNATURE_LINES) if owner else ""
-    for line in range(passage.first, passage.last + 1):
-        for name in _COMPOUND.findall(layout.line(line)) if layout.is_code(line) else ():
+    for line in filter(layout.is_code, range(passage.first, passage.last + 1)):
+        for name in _COMPOUND.findall(layout.line(line)):
             yield from ((name, line, each) for each in (_constants_for(graph, name) if name in signature else ()))
-        for key in _KEY.findall(layout.line(line)) if layout.is_code(line) else ():
+        for key in _KEY.findall(layout.line(line)):
             yield from ((key, line, each) for each in _setters(graph, key))
 
 
@@ -62,11 +61,11 @@ def _constants_for(graph: Graph, parameter: str) -> list[Passage]:
         for each in graph.evaluator.declared("_".join(terms.parts(parameter)[:-1]).upper())
         if each.document.role == Role.SOURCE
     ]
-    return [
-        _setting(Passage(each.document, each.facts.line, each.facts.last, each.facts.line))
-        for each in found
-        if len(found) == 1
-    ]
+    return [_defining(found[0])] if len(found) == 1 else []
+
+
+def _defining(variable: Defined) -> Passage:
+    return _setting(Passage(variable.document, variable.facts.line, variable.facts.last, variable.facts.line))
 
 
 def _setting(passage: Passage) -> Passage:

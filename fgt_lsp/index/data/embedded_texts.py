@@ -1,6 +1,6 @@
-"""The passages that are embedded for a chunk. Its vector is the weighted sum of theirs.
+"""The texts that are embedded for a chunk. Its vector is the weighted sum of theirs.
 
-Its path and its class are passages of their own. That ranks better than one text with all three, and a file that is
+Its path and its class are texts of their own. That ranks better than one text with all three, and a file that is
 renamed needs only one new vector.
 """
 
@@ -26,7 +26,7 @@ _FILLERS = frozenset(
 )
 
 
-class Passage(NamedTuple):
+class EmbeddedText(NamedTuple):
     title: str
     text: str = ""
 
@@ -37,15 +37,15 @@ class Passage(NamedTuple):
         return "\n".join(filter(None, self))
 
 
-def passages_of(document: Document, number: int, reads: Reads) -> dict[Passage, float]:
+def texts_of(document: Document, number: int, reads: Reads) -> dict[EmbeddedText, float]:
     """Each with its weight."""
     text = document.text_to_embed(number)
     if reads == "text":
-        return {Passage("", text): 1}
+        return {EmbeddedText("", text): 1}
     chunk = document.chunks[number]
     path = " ".join([each for each in module_steps(document.path) if each != "src"][-PATH_STEPS:])
     places = ((split_name(chunk)[0], OWNER_WEIGHT), (path, PATH_WEIGHT))
-    return {Passage(title): weight for title, weight in places if title} | {Passage(chunk.name, text): 1}
+    return {EmbeddedText(title): weight for title, weight in places if title} | {EmbeddedText(chunk.name, text): 1}
 
 
 def words_of(code: str) -> str:
