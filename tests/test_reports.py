@@ -46,8 +46,18 @@ def test_a_report_that_mentions_the_docs_does_not_ask_for_them():
     assert parse(f"What do the docs say about coupons?\n{PROSE}").wanted == Role.DOCS
 
 
-@pytest.mark.parametrize("text", [f"Why does this fail?\n{LOG}", PROSE.replace("\n", " "), LOG * 20], ids=range(3))
-def test_a_question_or_a_log_is_no_report(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Why does this fail?\n{LOG}",
+        PROSE.replace("\n", " "),
+        LOG * 20,
+        f'Traceback (most recent call last):\n  File "a.py", line 2, in run\n    start(engine)\nValueError: {PROSE}',
+        "What does this change?\n--- a/a.md\n+++ b/a.md\n@@ -0,0 +1,2 @@\n+" + PROSE.replace("\n", "\n+"),
+    ],
+    ids=["question", "one line", "log", "traceback", "diff"],
+)
+def test_what_is_no_report(text):
     assert not parse(text).title
 
 

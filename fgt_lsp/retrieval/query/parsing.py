@@ -102,7 +102,7 @@ class Query:
 def parse(text: str, context: str = "", referent: str = "") -> Query:
     """`context` is the text that words such as "this" and "it" refer to, and `referent` its name."""
     found, gist = frames.read(text)
-    report = reports.read(gist)
+    report = reports.read(gist, {line for frame in found for line in frame.changed})
     wanted, subject = _wanted(gist, len(report.title) if report else _WANTED_CHARS)
     for name, spelled in lexicon.SPELLED_OUT.items():
         subject = subject.replace(name, spelled)

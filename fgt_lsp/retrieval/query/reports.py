@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Container
 from typing import NamedTuple
 
 from fgt_lsp.index.data import terms
@@ -29,10 +30,11 @@ class Report(NamedTuple):
         return min(1, PASTED_WEIGHT + PROSE_WEIGHT * math.log2(1 + self.in_prose[stem]))
 
 
-def read(text: str) -> Report | None:
-    lines = [line for line in _FORM_HINT.sub("", text).split("\n") if terms.WORD.search(line)]
+def read(text: str, changed: Container[str]) -> Report | None:
+    """`text` is without its frames, which leaves a traceback's first line one word. `changed` are a diff's lines."""
+    lines = [line for line in _FORM_HINT.sub("", text).split("\n") if terms.WORD.search(line) and line not in changed]
     prose = " ".join(filter(_is_prose, lines))
-    if len(lines) < 2 or len(prose.split()) < MIN_PROSE_WORDS:
+    if len(lines) < 2 or len(terms.words(lines[0])) < 2 or len(prose.split()) < MIN_PROSE_WORDS:
         return None
     return Report(lines[0], frozenset(_stems(lines[0])), Counter(_stems(prose)))
 
