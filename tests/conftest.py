@@ -58,6 +58,17 @@ def encoder_folder():
     return _fetched(ENCODER, hub.ENCODER)
 
 
+@pytest.fixture(scope="module", params=["none", ENCODER])
+def shop(request, tmp_path_factory, encoder_folder):
+    from benchmarks import engines
+    from tests.shop import SHOP
+
+    settings = {"embedder": request.param, "cache_dir": tmp_path_factory.mktemp("cache")}
+    with engines.engine_for(write(tmp_path_factory.mktemp("shop"), SHOP), settings) as engine:
+        engine.reindex()
+        yield engine
+
+
 @pytest.fixture
 def root(tmp_path):
     (tmp_path / "work").mkdir()

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import engines
 from fgt_lsp import Place
 from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.pipeline import Pipeline
@@ -18,8 +17,6 @@ from fgt_lsp.retrieval.query import frames
 from fgt_lsp.retrieval.query.intent import intent_of
 from fgt_lsp.retrieval.rankers import presence
 from fgt_lsp.workspace.tree import FileText
-from tests.shop import SHOP
-from tests.support import ENCODER, write
 
 PYTHON_TRACEBACK = """Traceback (most recent call last):
   File "/usr/lib/python3/site-packages/server/utils.py", line 2, in dispatch
@@ -59,14 +56,6 @@ FOREIGN = [
     "What does `parse_dicom_header` do?",
     "Wie funktioniert der Raketenantrieb?",
 ]
-
-
-@pytest.fixture(scope="module", params=["none", ENCODER])
-def shop(request, tmp_path_factory, encoder_folder):
-    settings = {"embedder": request.param, "cache_dir": tmp_path_factory.mktemp("cache")}
-    with engines.engine_for(write(tmp_path_factory.mktemp("shop"), SHOP), settings) as engine:
-        engine.reindex()
-        yield engine
 
 
 @pytest.mark.parametrize(("question", "first"), QUESTIONS, ids=[text[:30] for text, _ in QUESTIONS])

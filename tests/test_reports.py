@@ -2,13 +2,10 @@
 
 import pytest
 
-from benchmarks import engines
 from benchmarks.training import reports as measure
 from fgt_lsp.evaluation.questions import Lines, Question
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.retrieval.query.parsing import MAX_STEMS, parse
-from tests.shop import SHOP
-from tests.support import ENCODER, write
 
 TITLE = "An expired coupon still lowers the total"
 PROSE = """Hello, we have had several customers who got a discount that they should not have had.
@@ -19,14 +16,6 @@ print_label parcel=77 carrier=post status=ok
 reserve_stock article=kettle count=1 levels=3"""
 REPORT = f"{TITLE}\n\n{PROSE}\n\n{LOG}"
 TEMPLATE = "<!--\nThanks for taking the time to report this!\nPlease give a title first.\n-->\n"
-
-
-@pytest.fixture(scope="module", params=["none", ENCODER])
-def shop(request, tmp_path_factory, encoder_folder):
-    settings = {"embedder": request.param, "cache_dir": tmp_path_factory.mktemp("cache")}
-    with engines.engine_for(write(tmp_path_factory.mktemp("shop"), SHOP), settings) as engine:
-        engine.reindex()
-        yield engine
 
 
 @pytest.mark.parametrize("text", [REPORT, REPORT.replace("\n", "\r\n"), f"{TEMPLATE}# {REPORT}"], ids=range(3))
