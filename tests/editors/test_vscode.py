@@ -389,6 +389,8 @@ def test_pages_edits_a_reload_themes_and_the_keyboard(code, shop, private_home):
     above = "".join(f"def shift_{number}(baker):\n    return baker.rest({number} * 60)\n" for number in range(20))
     write(shop, {"bakery/oven.py": above + (shop / "bakery/oven.py").read_text()})
     (shop / "bakery/till.py").rename(shop / "bakery/cash.py")
+    expect(editor.page.locator(".statusbar-item", has_text="2 pinned")).to_be_visible()
+    editor.page.wait_for_timeout(6000)  # in a browser, VS Code writes its storage every five seconds
     with editor.page.expect_navigation():
         editor.run("Developer: Reload Window")
     expect(editor.page.locator(".statusbar-item", has_text="2 pinned")).to_be_visible()
