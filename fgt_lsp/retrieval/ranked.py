@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.document import MAX_SHOWN_CHARS, Document
@@ -95,10 +94,3 @@ def spread(values: Mapping[int, float], rows: Rows) -> Floats:
         ):
             result[start:stop] = value
     return result
-
-
-def summed(rows: Rows, linked: Rows, worth: NDArray[np.floating]) -> Floats:
-    """For each of `rows`, which are in order, the worth of its entries in `linked`."""
-    places = rows.searchsorted(linked)
-    is_there = np.append(rows, -1)[places] == linked
-    return np.bincount(places[is_there], worth[is_there], len(rows)).astype(np.float32)

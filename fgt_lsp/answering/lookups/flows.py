@@ -19,10 +19,10 @@ from fgt_lsp.references.trace import Path
 from fgt_lsp.references.values import Defined, definitions_in
 from fgt_lsp.retrieval.evidence import passages
 from fgt_lsp.retrieval.evidence.layout import layout_of
-from fgt_lsp.retrieval.evidence.lines import Scorer
 from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.retrieval.query.parsing import parse
 from fgt_lsp.retrieval.ranked import Ranked
+from fgt_lsp.retrieval.signals.cover import Cover
 from fgt_lsp.text import IDENTIFIER
 
 Search = Callable[[str], Sequence[Ranked]]
@@ -70,9 +70,9 @@ def find(graph: Graph, question: str, start: str, goal: str, search: Search, can
 
 def _ending(graph: Graph, last: Defined, goal: str, most: int) -> Passage:
     """The part of the last function that holds the most of the goal's words."""
-    layout, facts, scorer = layout_of(last.document), last.facts, Scorer(graph.snapshot, parse(goal), goal)
+    layout, facts, cover = layout_of(last.document), last.facts, Cover(graph.snapshot, parse(goal))
     lines = [each for each in range(facts.line + 1, facts.last + 1)[:200] if layout.is_code(each)]
-    line = max(lines, key=lambda each: scorer.cover(layout.stems(each, each)), default=facts.line)
+    line = max(lines, key=lambda each: cover(layout.stems(each, each)), default=facts.line)
     return replace(passages.around(layout, line, most), why="where it ends")
 
 

@@ -48,11 +48,9 @@ class Model:
 
     def pack_some(self) -> bool:
         """Move a matrix for each thread to the faster kernel. False if none is left, or there is no room for a copy."""
-        kernel = self._kernel if self.unpacked else None
-        has_room = kernel and hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
-        if not (kernel and has_room and self.weight_cache.claim_copy()):
+        has_room = hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
+        if not (self.unpacked and has_room and self.weight_cache.claim_copy() and (kernel := self._kernel)):
             return False
-        self.unpacked.sort(key=lambda each: each.size)  # so that the threads finish together
         taken = [self.unpacked.pop() for _ in self.unpacked[: torch.get_num_threads()]]
         with ThreadPoolExecutor(len(taken)) as pool:
             list(pool.map(torch.inference_mode()(lambda each: each.pack(kernel)), taken))
@@ -159,6 +157,7 @@ class _Source:
                 cuda_graphs.as_graph if where.device == "cuda" else None,
             )
             unpacked = maker.quantized if (where.device, where.precision) == ("cpu", "int8") else []
+            unpacked.sort(key=lambda each: each.size)  # so that the threads that pack them finish together
             model = Model(generator, self._chat, self._stop_tokens(), where, 0, 0, 0, weight_cache, unpacked)
             decoder.logits(self._trial[:1], cache := KVCache(1, narrow=narrow))
             model.window = placement.window(where, decoder.window, cache.bytes_per_token)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fgt_lsp.chunking.chunk import Chunk
 from fgt_lsp.index.data import terms
-from fgt_lsp.index.data.arrays import Mask, Rows
+from fgt_lsp.index.data.arrays import Rows
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.references import links
@@ -48,15 +48,17 @@ class Reasons:
         self._stems = [words.stems[number] for number in order.tolist()]
         self._words = [stems[stem].word for stem in self._stems]
         self._held = dict(zip(rows.tolist(), (words.counts(rows)[:, :, order] > 0).transpose(1, 0, 2), strict=True))
-        self._used = self._strongest(lent.used, rows, lent.used.chances == 1)
-        self._using = self._strongest(lent.using, rows, lent.using.chances > 0)
+        self._used = self._strongest(lent.used, rows, least_chance=1)
+        self._using = self._strongest(lent.using, rows)
         seeds = lent.seeds.tolist()
         pairs = zip(self._snapshot.parents(lent.seeds).tolist(), seeds, strict=True)
         self._held_seed = {parent: seed for parent, seed in reversed(list(pairs)) if parent != seed}
 
-    def _strongest(self, edges: Edges, rows: Rows, allowed: Mask) -> dict[int, tuple[int, str]]:
-        """For each row, the seed and the name of its best link among those `allowed`."""
-        kept = np.flatnonzero(allowed & self._snapshot.among(edges.rows, rows) & (edges.worth > 0))
+    def _strongest(self, edges: Edges, rows: Rows, least_chance: float = 0) -> dict[int, tuple[int, str]]:
+        """For each row, the seed and the name of its best link."""
+        kept = np.flatnonzero(
+            (edges.chances >= least_chance) & self._snapshot.among(edges.rows, rows) & (edges.worth > 0)
+        )
         links = ((edges.worth[each].round(4), edges.names[each], each) for each in kept.tolist())
         return {int(edges.rows[each]): (int(edges.seeds[each]), name) for _, name, each in sorted(links)}
 

@@ -18,7 +18,8 @@ class Cover:
         stems = spell(snapshot, query).stems
         counts = snapshot.frequencies(Field.BODY, list(stems))
         # The ranker lets a question's later words fade, but here they tell which lines of a chunk are meant.
-        weights = rarity(snapshot, counts) * np.sqrt([term.weight for term in stems.values()]) * (counts > 0)
+        emphasis = np.sqrt([term.weight for term in stems.values()])
+        weights = rarity(counts, snapshot.chunk_count) * emphasis * (counts > 0)
         shares = (weights / max(weights.sum(), 1e-9)).tolist()
         self._shares = dict(zip(terms.exact_keys(Field.BODY, stems), shares, strict=True))
 

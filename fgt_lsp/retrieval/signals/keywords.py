@@ -24,9 +24,13 @@ _FIELDS = (Field.BODY, Field.NAME, Field.OWNER, Field.PATH)
 _QUICK_SHARES = (1, 0.5, 0.4, 0.3)  # of a word in each field, for choosing candidates
 
 
-def rarity(snapshot: Snapshot, counts: Rows) -> Floats:
-    """BM25's inverse document frequency of terms that so many chunks hold."""
-    return np.log1p((snapshot.chunk_count - counts + 0.5) / (counts + 0.5)).astype(np.float32)
+def rarity(counts: Rows, total: int) -> Floats:
+    """BM25's inverse document frequency of terms that `counts` of `total` chunks or files hold."""
+    return np.log1p((total - counts + 0.5) / (counts + 0.5)).astype(np.float32)
+
+
+def _length_norm(lengths: Floats, mean: float) -> Floats:
+    return 1 - LENGTH_SHARE + LENGTH_SHARE / mean * lengths
 
 
 class Keywords:
@@ -41,7 +45,7 @@ class Keywords:
         # A cell is a field and a stem.
         self._cells, self._rows, self._counts = cells, rows, counts = snapshot.postings_in(_FIELDS, self.stems)
         self.frequencies = np.bincount(cells, minlength=len(_FIELDS) * count).reshape(len(_FIELDS), count)
-        self._rarity = rarity(snapshot, self.frequencies[0])
+        self._rarity = rarity(self.frequencies[0], snapshot.chunk_count)
         emphasis = np.array([term.weight for term in stems.values()], np.float32)
         self.weights = self._rarity * emphasis
         self._title = self.weights * np.array([stem in query.title for stem in stems], bool)
@@ -52,8 +56,8 @@ class Keywords:
         # How well each stem singles a file out: `xhr` does, and not `adapter`, which its whole folder has.
         self._singling = self.weights / max(self.weights.max(initial=0), 1e-9) / np.sqrt(files.clip(1))
         text_rows, repeats = rows[in_text], counts[in_text]
-        self.of_files = _file_scores(snapshot, cells[in_text], text_rows, repeats, emphasis)
-        repeats /= 1 - LENGTH_SHARE + LENGTH_SHARE / snapshot.mean_length * snapshot.lengths[text_rows]
+        self._of_files = _file_scores(snapshot, cells[in_text], text_rows, repeats, emphasis)
+        repeats /= _length_norm(snapshot.lengths[text_rows], snapshot.mean_length)
         counts[in_text], worth = repeats, np.outer(_QUICK_SHARES, self.weights).ravel()[cells]
         worth[in_text] *= repeats / (repeats + SATURATION)
         strength = np.bincount(rows, worth, snapshot.size)
@@ -88,7 +92,7 @@ class Keywords:
             "owner": _covered(owner) * _summed(owner > 0, self._rarity),
             "path": _summed(path > 0, self._rarity),
             "module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
-            "file_keyword": self.of_files[self._snapshot.files[rows]],
+            "file_keyword": self._of_files[self._snapshot.files[rows]],
         }
         return signals, held
 
@@ -98,10 +102,9 @@ def _file_scores(snapshot: Snapshot, stems: Rows, rows: Rows, counts: Floats, em
     lengths, count = snapshot.file_lengths, max(1, len(emphasis))
     table = np.bincount(snapshot.files[rows] * count + stems, counts)
     files, stems = np.divmod(cells := np.flatnonzero(table > 0), count)
-    spread = np.bincount(stems, minlength=len(emphasis))
-    weights = emphasis * np.log1p((snapshot.file_count - spread + 0.5) / (spread + 0.5))
+    weights = emphasis * rarity(np.bincount(stems, minlength=len(emphasis)), snapshot.file_count)
     mean_length = snapshot.mean_length * snapshot.chunk_count / snapshot.file_count
-    repeats = table[cells] / (1 - LENGTH_SHARE + LENGTH_SHARE / mean_length * lengths[files])
+    repeats = table[cells] / _length_norm(lengths[files], mean_length)
     return np.bincount(files, weights[stems] * repeats / (repeats + FILE_SATURATION), len(lengths)).astype(np.float32)
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fgt_lsp.index.data.analysis import split_name
 from fgt_lsp.index.data.arrays import Floats, Rows
@@ -17,7 +18,7 @@ from fgt_lsp.index.data.terms import Field
 from fgt_lsp.references import links
 from fgt_lsp.references.graph import Graph, graph_of
 from fgt_lsp.references.values import Defined
-from fgt_lsp.retrieval.ranked import Signals, best_first, summed
+from fgt_lsp.retrieval.ranked import Signals, best_first, union
 from fgt_lsp.retrieval.signals.matches import Matches
 
 SEEDS = 12
@@ -61,8 +62,7 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Sup
     shares = weights / max(float(weights.sum()), 1e-9)
     used, using = _used(snapshot, seeds, shares), _using(snapshot, seeds, shares, matches.rows)
     parents = snapshot.parents(seeds)
-    new = [used.rows[used.worth > NEW_WORTH], using.rows[using.worth > NEW_WORTH], parents, seeds]
-    added = np.unique(np.concatenate(new))
+    added = union(snapshot.size, *(each.rows[each.worth > NEW_WORTH] for each in (used, using)), parents, seeds)
     added = added[snapshot.live[added] & ~snapshot.among(added, matches.rows)]
     more, cosines, _ = matches.of(added)
     order = np.argsort(rows := np.concatenate([matches.rows, added]))
@@ -73,9 +73,9 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Sup
     file_best = np.zeros_like(snapshot.file_lengths)
     np.maximum.at(file_best, snapshot.files[matches.rows], odds)
     signals |= {
-        "used": np.minimum(1, 2 * np.sqrt(summed(rows, used.rows, used.worth))),
-        "using": np.sqrt(summed(rows, using.rows, using.worth)),
-        "head": np.sqrt(summed(rows, parents, shares * (parents != seeds))),
+        "used": np.minimum(1, 2 * np.sqrt(_summed(rows, used.rows, used.worth))),
+        "using": np.sqrt(_summed(rows, using.rows, using.worth)),
+        "head": np.sqrt(_summed(rows, parents, shares * (parents != seeds))),
         "member": np.sqrt((own_parents[:, None] == seeds) @ shares * (own_parents != rows)),
         "file": np.sqrt(file_mass[files] / max(file_mass.max(), 1e-9)),
         "file_best": np.sqrt(file_best[files]),
@@ -83,6 +83,13 @@ def gather(matches: Matches, logits: Floats, anchors: Sequence[int] = ()) -> Sup
     }
     signals = {name: values.astype(np.float32, copy=False) for name, values in signals.items()}
     return Support(rows, signals, np.concatenate([matches.cosines, cosines])[order], seeds, used, using)
+
+
+def _summed(rows: Rows, linked: Rows, worth: NDArray[np.floating]) -> Floats:
+    """For each of `rows`, which are in order, the worth of its entries in `linked`."""
+    places = rows.searchsorted(linked)
+    is_there = np.append(rows, -1)[places] == linked
+    return np.bincount(places[is_there], worth[is_there], len(rows)).astype(np.float32)
 
 
 def _used(snapshot: Snapshot, seeds: Rows, shares: Floats) -> Edges:
