@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 
@@ -13,36 +13,35 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import questions
 from benchmarks.questions import print_row
-from benchmarks.training import derived, intents, presence, ranker, reports
+from benchmarks.training import derived, examples, intents, presence, ranker, reports
 from benchmarks.training.ranker import Example
 from benchmarks.training.workspaces import Workspace
-from fgt_lsp.evaluation.questions import Question, read
+from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.retrieval import learned, selection
 from fgt_lsp.retrieval.query import intent
 from fgt_lsp.retrieval.ranked import spread
 from fgt_lsp.retrieval.rankers import default
+from fgt_lsp.retrieval.signals.matches import weights_of
 
 OWN = "fgt-lsp"  # this repository. Its questions train `found`, but never the ranker
-OFF = {"with_vector": (), "without_vector": ("encoder", "brief_encoder", "report_encoder", *presence.DENSE_SIGNALS)}
+OFF = {"with_vector": (), "without_vector": (*weights_of("encoder"), "agreement", *presence.DENSE_SIGNALS)}
 BINS = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 
 Examples = Mapping[str, Sequence[Example]]  # by project
 Rankings = dict[str, list[tuple[Example, Rows, Floats]]]
 
 
-def _fit(examples: Examples, off: Collection[str], but: str) -> default.Model:
-    return ranker.fit([each for name, own in examples.items() if name not in (but, OWN) for each in own], off)
+def _fit(seen: Examples, off: Collection[str], but: Collection[str]) -> default.Model:
+    return ranker.fit([each for name, own in seen.items() if name not in (*but, OWN) for each in own], off)
 
 
-def held_out(examples: Examples, models: Mapping[str, default.Model], off: str = "") -> Rankings:
+def held_out(seen: Examples, models: Mapping[str, default.Model], off: str = "") -> Rankings:
     """`models` has, for each project, the one that was trained without it. The signal `off` gets no weight."""
     rankings = {}
-    for project, own in examples.items():
+    for project, own in seen.items():
         model = {
-            stage: {
-                name: weight * (name not in (off, f"brief_{off}", f"report_{off}")) for name, weight in weights.items()
-            }
+            stage: {name: weight * (name not in weights_of(off)) for name, weight in weights.items()}
             for stage, weights in models[project].items()
         }
         rankings[project] = [(each, *each.ranking(model)) for each in own]
@@ -50,21 +49,28 @@ def held_out(examples: Examples, models: Mapping[str, default.Model], off: str =
 
 
 def report_ranking(title: str, rankings: Rankings) -> None:
-    scores = {
-        project: questions.score(each.scored(rows) for each, rows, _ in own if not each.question.kind)
-        for project, own in rankings.items()
-    }
-    own = questions.cells([scores.pop(OWN)])[0]
-    kinds: dict[str, list[bool]] = defaultdict(list)
-    fixes = []
-    for each, rows, _ in (each for own in rankings.values() for each in own if each[0].question.kind):
-        if each.question.kind == reports.REPORT:
-            fixes.append(reports.finds(each.question, each.named(rows[: reports.HITS])))
-        else:
-            kinds[each.question.kind].append(bool(each.needed(rows[:1]).any()))
+    kinds: dict[str, dict[str, list[tuple[Example, Rows]]]] = defaultdict(lambda: defaultdict(list))
+    for project, own in rankings.items():
+        for each, rows, _ in own:
+            kinds[each.question.kind][project].append((each, rows))
+
+    def scores(kind: str) -> dict[str, questions.Score]:
+        taken = kinds.pop(kind, {}).items()
+        return {project: questions.score(each.scored(rows) for each, rows in own) for project, own in taken}
+
+    labelled = scores("")
+    itself = questions.cells([labelled.pop(OWN)])[0]
+    files = [[each.files for each in scores(kind).values()] for kind in (examples.EVERYDAY, examples.SEARCH)]
+    everyday = "; ".join(f"{fmean(each):.3f}" for each in files if each)
+    pooled = {kind: [each for own in projects.values() for each in own] for kind, projects in kinds.items()}
+    fixes = [
+        reports.finds(each.question, each.named(rows[: reports.HITS])) for each, rows in pooled.pop(reports.REPORT, [])
+    ]
     found = " / ".join(f"{fmean(each):.3f}" for each in zip(*fixes, strict=True))
-    firsts = ", ".join(f"{kind} {fmean(hits):.2f}" for kind, hits in kinds.items())
-    print_row([title, *questions.cells(list(scores.values())), own, found, firsts])
+    firsts = ", ".join(
+        f"{kind} {fmean(each.needed(rows[:1]).any() for each, rows in own):.2f}" for kind, own in pooled.items()
+    )
+    print_row([title, *questions.cells(list(labelled.values())), itself, everyday, found, firsts])
 
 
 def report_calibration(rankings: Rankings) -> None:
@@ -104,21 +110,21 @@ def report_thresholds(rankings: Rankings, classifier: Mapping[str, Sequence[floa
 
 
 def train_presence(
-    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str, examples: set[str]
+    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str, everyday: set[str]
 ) -> learned.Weights:
-    cases = presence.cases(workspaces, asked, model, examples)
+    cases = presence.cases(workspaces, asked, model, everyday)
     weights = {
         name: presence.fit([each for each in cases if name not in (each.project, each.source)], OFF[model])
-        for name in workspaces
+        for name in asked
     }
     for form, is_own in (("whole", False), ("whole", True), ("removed", True), ("small", False), ("small", True)):
         meant = [each for each in cases if each.form == form and (each.project == each.source) == is_own]
-        meant = [each for each in meant if is_own or each.source not in examples]
+        meant = [each for each in meant if is_own or each.source not in everyday]
         shares = {
             name: fmean(not each.is_found(own) for each in meant if each.project == name)
             for name, own in weights.items()
         }
-        mean = fmean(share for name, share in shares.items() if name not in examples)
+        mean = fmean(share for name, share in shares.items() if name not in everyday)
         title = f"{model}, {form}, {'own' if is_own else 'other'} questions"
         print_row([title, *(f"{share:.2f}" for share in shares.values()), f"{mean:.3f}"])
     return presence.fit(cases, OFF[model])
@@ -133,14 +139,28 @@ def _reported(projects: Collection[str], folder: Path, releases: Path) -> dict[s
     }
 
 
-def _everyday(corpora: Path) -> dict[str, list[Question]]:
-    """The questions that train the evidence, for those of their projects that are at hand."""
-    paths = sorted(Path(__file__).with_name("examples").glob("evidence/*.jsonl"))
-    return {
-        path.stem: [replace(each, files=frozenset(span.path for span in each.spans)) for each in read(path)]
-        for path in paths
-        if (corpora / path.stem).is_dir()
+def train_ranker(
+    put: Mapping[str, Sequence[tuple[Question, Workspace]]], model: str, ablates: bool
+) -> tuple[default.Model, Rankings]:
+    """The model that was trained on all projects, and each project's rankings by one that was trained without it."""
+    seen = {
+        name: [Example(each, own, own.matches(each.text, model)) for each, own in pairs] for name, pairs in put.items()
     }
+    labelled = [name for name, own in seen.items() if any(not each.question.kind for each in own)]
+    # An example project is left out together with one of the others, which saves a fit of its own.
+    partner = dict(zip(seen, cycle(name for name in labelled if name != OWN), strict=False))
+    partner |= {name: name for name in labelled}
+    fitted = {name: _fit(seen, OFF[model], [each for each in seen if partner[each] == name]) for name in labelled}
+    apart = {name: fitted[partner[name]] for name in seen}
+    report_ranking(model, rankings := held_out(seen, apart))
+    for signal in (name for name in apart[OWN]["support"] if ablates and not name.startswith(("bias", "report_"))):
+        report_ranking(f"without {signal}", held_out(seen, apart, signal))
+    return apart[OWN], rankings
+
+
+def write(name: str, weights: Mapping[str, object]) -> None:
+    rows = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in weights.items())
+    Path(learned.__file__).with_name("weights").joinpath(f"{name}.json").write_text("{" + ",\n".join(rows) + "}\n")
 
 
 def main() -> None:
@@ -149,41 +169,28 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="train on all projects, and replace the shipped weights")
     parser.add_argument("--reports", nargs=2, type=Path, metavar=("REPORTS", "RELEASES"), help="bug reports too")
     arguments = parser.parse_args()
-    asked = questions.read_projects(arguments)
-    workspaces = {name: Workspace.read(arguments.corpora / name) for name in asked}
-    more = {name: derived.questions(workspace) for name, workspace in workspaces.items()}
-    print_row(["", *asked, *questions.MEANS, OWN, "bug reports", "the first hit is right, by kind of question"])
+    asked, everyday = questions.read_projects(arguments), examples.read_projects(arguments.corpora)
+    workspaces = {name: Workspace.read(arguments.corpora / name) for name in asked | everyday}
+    more = {name: derived.questions(workspaces[name]) for name in asked}
+    print_row(["", *asked, *questions.MEANS, OWN, "examples: everyday; search", "bug reports", "right first, by kind"])
     workspaces[OWN] = Workspace.read(Path(__file__).parents[1], exclude=("/benchmarks/examples/",))
-    asked[OWN] = list(intents.own_questions(workspaces[OWN]))
+    asked |= {OWN: list(intents.own_questions(workspaces[OWN]))} | everyday
     reported = _reported(asked, *arguments.reports) if arguments.reports else {}
-    models, rankings = {}, {}
-    for model in default.MODELS:
-        put = {name: [(each, own) for each in asked[name] + more.get(name, [])] for name, own in workspaces.items()}
-        examples = {
-            name: [Example(each, own, own.matches(each.text, model)) for each, own in pairs + reported.get(name, [])]
-            for name, pairs in put.items()
-        }
-        apart = {project: _fit(examples, OFF[model], project) for project in examples}
-        models[model], rankings[model] = apart[OWN], held_out(examples, apart)
-        report_ranking(model, rankings[model])
-        signals = [name for name in models[model]["support"] if not name.startswith(("bias", "report_"))]
-        for signal in signals if arguments.ablate and not OFF[model] else ():
-            report_ranking(f"without {signal}", held_out(examples, apart, signal))
-    report_calibration(rankings["with_vector"])
-    classifier = train_intent(asked[OWN])
-    report_thresholds(rankings["with_vector"], classifier)
+    put = {
+        name: [(each, workspaces[name]) for each in own + more.get(name, [])] + reported.get(name, [])
+        for name, own in asked.items()
+    }
+    rankers = {model: train_ranker(put, model, arguments.ablate and not OFF[model]) for model in default.MODELS}
+    _, rankings = rankers["with_vector"]
+    report_calibration(rankings)
+    report_thresholds(rankings, classifier := train_intent(asked[OWN]))
     asked = {name: own + [each for each, _ in reported.get(name, [])[::4]] for name, own in asked.items()}
-    everyday = _everyday(arguments.corpora)
-    asked, workspaces = (
-        asked | everyday,
-        workspaces | {each: Workspace.read(arguments.corpora / each) for each in everyday},
-    )
     print_row(["`found` is false", *asked, "mean, without the examples"])
     found = {model: train_presence(workspaces, asked, model, set(everyday)) for model in default.MODELS}
-    trained = {"ranker": models, "intent": classifier, "presence": found}
-    for name, weights in trained.items() if arguments.write else ():
-        rows = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in weights.items())  # type: ignore[attr-defined]
-        Path(learned.__file__).with_name("weights").joinpath(f"{name}.json").write_text("{" + ",\n".join(rows) + "}\n")
+    if arguments.write:
+        write("ranker", {name: model for name, (model, _) in rankers.items()})
+        write("intent", classifier)
+        write("presence", found)
 
 
 if __name__ == "__main__":

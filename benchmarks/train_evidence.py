@@ -8,7 +8,6 @@ from statistics import fmean
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from benchmarks import questions
 from benchmarks.engines import engine_for
@@ -21,11 +20,14 @@ from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.view import View
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.evidence import finder
-from fgt_lsp.retrieval.evidence.lines import CHUNKS, Lines, Scorer, sources_of
+from fgt_lsp.retrieval.evidence.layout import Layout
+from fgt_lsp.retrieval.evidence.lines import Lines, Scorer
+from fgt_lsp.retrieval.evidence.sources import CHUNKS, sources_of
 
 SCORED = ("fact", "behaviour", "where")
 TRAINED = (*SCORED, "premise", "list")
-PENALTY = 0.1  # on the square of each weight
+PENALTY = 6  # on the square of each weight, in units of its signal's standard deviation
+HOPELESS = 0.003  # a question whose lines get a lower chance mostly has words that no signal sees, and counts less
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ class Example:
     snapshot: Snapshot
     scorer: Scorer
     lines: Lines
+
+    def is_right(self, layout: Layout, line: int) -> bool:
+        """Where a function is wanted, its first lines are labelled, but any of them names it."""
+        owner = layout.around(line) if self.question.kind == "where" else None
+        return any(
+            span.start <= line <= span.end or (owner and owner.facts.first <= span.start <= owner.facts.line)
+            for span in self.question.spans
+            if span.path == layout.document.path
+        )
 
     def is_shown(self, weights: learned.Weights) -> bool:
         found = finder.choose(self.snapshot, self.scorer, self.question.text, self.lines, self.lines.chances(weights))
@@ -59,27 +70,24 @@ def examples_of(root: Path, asked: Sequence[Question]) -> list[Example]:
 def fit(examples: Sequence[Example]) -> dict[str, float]:
     """It maximises the chance that is given to the labelled lines together."""
     names = list(examples[0].lines.signals)
-    tables = []
-    for each in examples:
-        spans, places = each.question.spans, each.lines.places
-        right = [
-            any(own.path == layout.document.path and own.start <= line <= own.end for own in spans)
-            for layout, line in places
-        ]
-        if any(right):
-            tables.append(
-                (np.stack([each.lines.signals[name] for name in names], axis=1).astype(float), np.array(right))
-            )
+    labelled = ((each.lines, np.array([each.is_right(*place) for place in each.lines.places])) for each in examples)
+    kept = [(lines, right) for lines, right in labelled if right.any()]
+    table = np.concatenate(
+        [np.stack([lines.signals[name] for name in names], axis=1) for lines, _ in kept], dtype=float
+    )
+    is_right, sizes = np.concatenate([right for _, right in kept]), np.array([len(right) for _, right in kept])
+    starts, deviations = sizes.cumsum() - sizes, table.std(axis=0).clip(0.1)
+    table /= deviations
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = PENALTY * float(weights @ weights), 2 * PENALTY * weights
-        for table, right in tables:
-            for rows, sign in ((table, 1), (table[right], -1)):
-                norm = logsumexp(logits := rows @ weights)
-                total, slope = total + sign * norm, slope + sign * np.exp(logits - norm) @ rows
-        return total, slope
+        logits = table @ weights
+        chances = np.exp(logits - np.maximum.reduceat(logits, starts).repeat(sizes))
+        chances /= np.add.reduceat(chances, starts).repeat(sizes)
+        right = np.add.reduceat(chances * is_right, starts)
+        slopes = chances * (right.repeat(sizes) - is_right) / (right + HOPELESS).repeat(sizes)
+        return PENALTY * weights @ weights - np.log(right + HOPELESS).sum(), 2 * PENALTY * weights + slopes @ table
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x / deviations
     return {"bias": 0.0} | dict(zip(names, best.round(3).tolist(), strict=True))
 
 

@@ -35,6 +35,22 @@ def test_source_comes_before_tests_and_docs_that_say_the_same(root, engine_for):
     assert paths(engine.search("how are signing keys rotated?"))[0] == "z/a.py"
 
 
+@pytest.mark.parametrize("folder", ["v3", "v4"])
+@pytest.mark.parametrize(
+    "form", ["In {}, how are signing keys rotated?", "rotating {} signing keys", "rotate_keys in the {} package"]
+)
+def test_a_named_folder_chooses_between_namesakes(root, engine_for, form, folder):
+    files = {"v3/keys.py": "def rotate_keys():\n    'Rotate the signing keys.'", "v4/a.py": "def rotate_keys(): sign()"}
+    [hit] = engine_for(write(root, files | {"b.py": "x = 1"})).search(form.format(folder), 1).hits
+    assert hit.path.startswith(folder)
+    assert "in the folder that the question names" in hit.why
+
+
+@pytest.mark.parametrize("query", ["In a bakery, how is the oven preheated?", "bakery oven", "log:\nin bakery/ oven"])
+def test_a_folders_word_alone_does_not_name_it(bakery, engine_for, query):
+    assert {hit.signals["named_folder"] for hit in engine_for(bakery).search(query).hits} == {0}
+
+
 def test_a_hit_says_where_it_is_and_why(bakery, engine_for):
     search = engine_for(bakery).search("where is add_sales_tax", 1)
     [hit] = search.hits

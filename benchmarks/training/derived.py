@@ -41,6 +41,7 @@ def questions(workspace: Workspace) -> list[Question]:
         "traceback": list(_tracebacks(workspace, definitions, chance)),
         "message": list(_messages(workspace)),
         "file": list(_files(workspace, chance)),
+        "folder": list(_namesakes(workspace, chance)),
     }
     for kind, role, forms in (("tested", Role.TEST, _TEST_FORMS), ("docs", Role.DOCS, _DOCS_FORMS)):
         known = (each for each in compound if each.users.get(role))
@@ -54,6 +55,7 @@ def questions(workspace: Workspace) -> list[Question]:
 
 _NAME_FORMS = ("{}", "{}", "Where is {} defined?", "What does `{}` do?")
 _TEST_FORMS = ("Where is {} tested?", "tests for {}", "Which tests cover `{}`?")
+_FOLDER_FORMS = ("In {0}, what does `{1}` do?", "Where is {1} defined in the {0} package?", "{1} in {0}/")
 _DOCS_FORMS = ("What do the docs say about {}?", "Where is {} documented?", "documentation for {}")
 
 
@@ -125,6 +127,23 @@ def _messages(workspace: Workspace) -> Iterator[Question]:
         for kind, message in _MESSAGE.findall(document.text_of(number)) if document.role == Role.SOURCE else ():
             raisers.setdefault(f"{kind or 'error'}: {_SLOT.sub('orders', message)}", []).append(place)
     return (Question(text, frozenset(each.path for each in own), tuple(own)) for text, own in raisers.items())
+
+
+def _namesakes(workspace: Workspace, chance: random.Random) -> Iterator[Question]:
+    """A name that several files define, and a folder that holds just one of them."""
+    places: dict[str, dict[str, Lines]] = {}
+    for row, place in sorted(workspace.places.items(), key=lambda each: each[1]):
+        document, number = workspace.snapshot.locate(row)
+        name = split_name(chunk := document.chunks[number])[1]
+        if document.role == Role.SOURCE and name in chunk.defines and len(terms.parts(name)) > 2:
+            places.setdefault(name, {}).setdefault(place.path, place)
+    for name, own in places.items():
+        place = chance.choice(list(own.values()))
+        others = [path for path in own if path != place.path]
+        folders = [each for each in place.path.split("/")[:-1] if not any(each in path for path in others)]
+        if others and folders:
+            text = chance.choice(_FOLDER_FORMS).format(chance.choice(folders), name)
+            yield Question(text, frozenset([place.path]), (place,))
 
 
 def _files(workspace: Workspace, chance: random.Random) -> Iterator[Question]:

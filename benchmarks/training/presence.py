@@ -18,6 +18,7 @@ from fgt_lsp.retrieval.rankers import presence
 DENSE_SIGNALS = ("agreement", "typical_cosine")
 FREEDOM = 3
 OTHERS_REFUSED = 0.82  # the share of other projects' questions that is refused; no more, to spare a project's own
+FEW = 4  # questions that an example project asks each other project, and is asked by it
 SMALL_SHARE = 0.3  # of a question put to a few files, against one put to a whole project
 
 
@@ -29,7 +30,7 @@ class Case(NamedTuple):
     form: str
     is_evident: bool
     signals: Signals
-    is_example: bool  # of `benchmarks/examples/evidence`, whose everyday words are seldom the code's own
+    is_example: bool  # see `examples.py`
 
     @property
     def is_astray(self) -> bool:
@@ -51,9 +52,11 @@ def cases(
         return Case(project, source, form, presence.is_evident(matches), presence.signals_of(matches), is_example)
 
     chance, found = random.Random(0), []
+    every = [(source, question) for source in asked for question in asked[source]]
     for project, workspace in workspaces.items():
-        every = [(source, question) for source in asked for question in asked[source]]
-        found += [case(project, source, "whole", workspace, question) for source, question in every]
+        for source, own in asked.items():
+            put = chance.sample(own, FEW) if source != project and examples & {project, source} else own
+            found += [case(project, source, "whole", workspace, question) for question in put]
         foreign = [each for each in every if each[0] != project]
         for question in asked[project]:
             found.append(case(project, project, "removed", workspace.without(question.files), question))

@@ -26,7 +26,7 @@ from fgt_lsp.models.answerer import Answerer, ModelSession
 from fgt_lsp.references import targets
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.results import Answer, Hit, Preview, Stats
-from fgt_lsp.retrieval.evidence import finder, lines
+from fgt_lsp.retrieval.evidence import finder, sources
 from fgt_lsp.retrieval.query.parsing import parse
 from fgt_lsp.retrieval.ranked import Ranked
 from fgt_lsp.retrieval.searcher import Searcher
@@ -156,7 +156,7 @@ class Pipeline:
 
         def search(text: str) -> list[Ranked]:
             searcher = Searcher.of(view, self.settings, text, parse(text), self.cancel)
-            ranking = replace(searcher, is_on_topic=True).search(view.snapshot, lines.CHUNKS)
+            ranking = replace(searcher, is_on_topic=True).search(view.snapshot, sources.CHUNKS)
             return ranking.best if ranking.found or text != request.question else []
 
         subject = request.topic.subject.defined(view) if request.topic and request.topic.subject else None

@@ -126,3 +126,38 @@ def test_a_parameter_leads_to_the_constant_of_its_name(root, engine_for):
     }
     quotes = engine_for(write(root, files)).evidence("At what age is a lock dead?").quotes
     assert [each.why for each in quotes if "86400" in each.text] == ["sets grace_span"]
+
+
+def test_a_call_leads_to_the_function_that_only_gives_a_value(root, engine_for):
+    files = {
+        "sweep.py": "from span import grace\n\n\ndef is_dead(lock):\n    return lock.age() > grace()\n",
+        "span.py": "def grace():\n    return 3 * 86400\n",
+    }
+    quotes = engine_for(write(root, files)).evidence("At what age is a lock dead?").quotes
+    assert [each.why for each in quotes if "86400" in each.text] == ["sets grace"]
+
+
+def test_tests_inside_a_source_file_come_after_the_code(root, engine_for):
+    code = """
+        pub fn budget() -> u8 {
+            128
+        }
+
+        #[cfg(test)]
+        mod tests {
+            #[test]
+            fn budget() {
+                let budget = 2;
+            }
+        }
+        """
+    assert "128" in engine_for(write(root, {"src/lib.rs": code})).evidence("How large is the budget?").quotes[0].text
+
+
+def test_a_constant_comes_with_the_code_that_uses_it(root, engine_for):
+    files = {
+        "numbers.py": "UPLOAD_LIMIT = 4096\n",
+        "gate.py": "from numbers import UPLOAD_LIMIT\n\n\ndef admit(body):\n    return len(body) < UPLOAD_LIMIT\n",
+    }
+    first, second, *_ = engine_for(write(root, files)).evidence("How large is the upload limit?").quotes
+    assert (first.text, second.why, second.line) == ("UPLOAD_LIMIT = 4096", "uses UPLOAD_LIMIT", 5)

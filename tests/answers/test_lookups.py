@@ -52,6 +52,25 @@ def test_the_index_answers_with_links_and_lines(mailer, engine_for, question, na
     assert engine.evidence(question).quotes == answer.evidence
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "On a slow link, which calls lead from flush_outbox to encode_letter?",
+        "If it rains, and late at night, how does flush_outbox get to encode_letter?",
+        "What does flush_outbox go through until encode_letter?",
+        "What sits between flush_outbox and encode_letter?",
+        "Trace flush_outbox down to encode_letter.",
+        "Walk me from flush_outbox to encode_letter",
+        "By what route does flush_outbox come to call encode_letter?",
+        "How is encode_letter reached from flush_outbox?",
+        "After flush_outbox, what gets called before encode_letter?",
+        "Starting from flush_outbox, how do we reach encode_letter?",
+    ],
+)
+def test_a_chain_can_be_asked_for_in_many_ways(index_only, question):
+    assert index_only.ask(question).text.startswith("From `flush_outbox` to `encode_letter`:\n1. `flush_outbox` calls")
+
+
 def test_a_possible_call_and_a_guess_say_so(index_only):
     assert "may be called" in index_only.ask("Who calls Smtp.deliver?").text
     assert "may call `Smtp.deliver`" in (sure := index_only.ask("How does flush_outbox reach encode_letter?")).text

@@ -13,7 +13,7 @@ from fgt_lsp.index.view import View
 from fgt_lsp.models.answerer import ModelSession
 from fgt_lsp.results import Hit, Place
 from fgt_lsp.retrieval import selection
-from fgt_lsp.retrieval.evidence import finder, lines
+from fgt_lsp.retrieval.evidence import finder, sources
 from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.retrieval.query.parsing import REFERS
 from fgt_lsp.retrieval.searcher import Searcher
@@ -54,7 +54,7 @@ def select(request: Request, view: View, searcher: Searcher, budget: int) -> Sel
     snapshot, chosen = view.snapshot, searcher.settings
     muted = [spot for place in request.mute for spot in view.spots(place)]
     here = [view.spot(request.location)] if request.location else []
-    limit = max(chosen.min_chunks, lines.CHUNKS, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
+    limit = max(chosen.min_chunks, sources.CHUNKS, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
     meant = request.subject.spots(view) if request.subject else []
     anchors = [row for spot in (*here, *meant) for row in spot.own_rows]
     searched = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)

@@ -85,14 +85,9 @@ def functions_of(graph: Graph, ranking: Sequence[Ranked]) -> Costs:
         inside = [each.main for each in functions if each.facts.first <= hit.end and hit.start <= each.facts.last]
         for each in (each for each in inside if not is_in_tests(each)):
             is_own = each.facts.name == hit.name.rpartition(".")[2] or len(inside) == 1
-            cost = _strength(source[0].hit.score) - _strength(hit.score) + 0.7 * (not is_own)
+            cost = math.log(max(source[0].hit.score, 1e-9) / max(hit.score, 1e-9)) + 0.7 * (not is_own)
             costs.setdefault(each, cost + SMALL_COST * _is_small(each))
     return dict(sorted(costs.items(), key=lambda pair: pair[1]))
-
-
-def _strength(chance: float) -> float:
-    """Chances near 1 would hide how far one hit leads another. Full odds would let the first hit decide alone."""
-    return math.log(max(chance, 1e-9) / math.sqrt(max(1 - chance, 1e-9)))
 
 
 def _is_small(function: Defined) -> bool:

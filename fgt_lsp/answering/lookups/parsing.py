@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from fgt_lsp.answering.lookups import flow_parsing
+
 Kind = Literal["definition", "callers", "uses", "tests", "callees", "subtypes", "flow"]
 
 MAX_CHARS = 600  # a longer text is no plain look-up
@@ -65,26 +67,6 @@ _FORMS: dict[Kind, tuple[str, ...]] = {
         r"where(?:'s| is| (?:can|do) i find) NAME$",
     ),
 }
-_CHAIN = r"(?:calls?|(?:call )?(?:chain|path|sequence|stack|flow)(?: of (?:function )?calls)?|functions|methods|steps)"
-_ARRIVES = (
-    r"(?:(?:eventually|finally|ultimately) )?(?:reach|(?:get|lead|flow|go|come|find its way|make its way"
-    r"|make it)(?: down| through| all the way)? (?:in)?to|(?:end|wind) up(?: in| at| calling| being| as)?"
-    r"|turn into|become|arrive (?:at|in))"
-)
-_FLOWS = tuple(
-    re.compile(each, re.IGNORECASE)
-    for each in (
-        r"(?:how (?:does|do|is|are) .+? (?:gets?|go|flow|travel|move|pass|passed|make (?:it|its way))|"
-        rf"(?:trace|follow|walk|show|what|which)\b.*?\b(?:{_CHAIN}|through|control|execution)\b.*?"
-        r"|trace) from (?P<start>.+?) (?:down |through |all the way )?(?:to|until|into) (?P<goal>.+)",
-        rf"how (?:does|do|can|is) (?P<start>.+?) {_ARRIVES} (?P<goal>.+)",
-        r"(?:(?:after|once|when|if|starting (?:at|from)|from) )(?P<start>.+), (?:(?:which|what)(?: is the"
-        rf"|'s the)? {_CHAIN}|trace|how does (?:control|it|execution))(?: {_ARRIVES}| leads to)? "
-        r"(?P<goal>.+)",
-        rf"(?:which|what) {_CHAIN} (?:leads?|takes?|gets?|turns?|connects?|carr(?:y|ies)|(?:lie|are"
-        r"|happen) between) (?P<start>.+?) (?:to|into|and) (?P<goal>.+)",
-    )
-)
 # What may follow a look-up without asking for more.
 _IDLE = re.compile(
     r"(?:\W|\b(?:from|at|anywhere|exactly|here|please|all|are there|exists?|do we have|ship with|in|across"
@@ -133,5 +115,4 @@ def lookups(part: str) -> list[Lookup]:
             else:
                 is_all = bool(_IDLE.fullmatch(text, match.end()))
                 found.append(Lookup(kind, match["name"] or match["described"], is_all=is_all))
-    flows = filter(None, (pattern.match(text) for pattern in _FLOWS))
-    return found + [Lookup("flow", match["start"], match["goal"]) for match in flows][:1]
+    return found + [Lookup("flow", *ends) for ends in filter(None, [flow_parsing.ends_of(text)])]

@@ -13,9 +13,10 @@ from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.evidence import kinds, passages, values
-from fgt_lsp.retrieval.evidence.layout import Layout
-from fgt_lsp.retrieval.evidence.lines import Lines, Scorer, sources_of
+from fgt_lsp.retrieval.evidence.layout import Layout, layout_of
+from fgt_lsp.retrieval.evidence.lines import Lines, Scorer
 from fgt_lsp.retrieval.evidence.passages import Passage
+from fgt_lsp.retrieval.evidence.sources import sources_of
 from fgt_lsp.retrieval.matched import with_matches
 from fgt_lsp.retrieval.query.parsing import Query
 from fgt_lsp.retrieval.ranked import Ranked
@@ -26,7 +27,7 @@ MAX_PASSAGES = 7  # beside the last one's conditions
 BREVITY, TITLE_LINES = 0.5, 3  # a passage costs that power of its lines, with those of its title
 MEANT_ODDS = 20
 FAINT = 0.03  # of the best passage's chance, below which one is not worth reading
-WEAK = 0.15  # a best passage with a lower chance is more often wrong than right
+WEAK = 0.2  # if the best passage has a lower chance, the answer is more often in none than in any
 LIKELIEST = 60  # lines, around which passages are tried
 VALUES = (3, 1)  # that follow the best passage and the next
 PASSAGE_LINES = 12
@@ -47,8 +48,9 @@ def find(
     `meant` is the code that the question's "this" or "it" stands for.
     """
     scorer = Scorer(snapshot, query, question)
-    sources = [each for each in sources_of(snapshot, ranking) if not any(each.row in spot.own_rows for spot in muted)]
-    if not (lines := scorer.lines(sources)).places:
+    sources = sources_of(snapshot, ranking)
+    heard = [each for each in sources.chunks if not any(each.row in spot.own_rows for spot in muted)]
+    if not (lines := scorer.lines(sources._replace(chunks=heard))).places:
         return []
     framed = [each for each in ranking if each.hit.signals.get("frame")]  # a traceback's or a diff's own line
     for each, hit in zip(framed, with_matches(snapshot, query, framed) if framed else (), strict=True):
@@ -85,7 +87,8 @@ def choose(snapshot: Snapshot, scorer: Scorer, question: str, lines: Lines, chan
             best.score < FAINT * chosen[0].score or len(chosen) >= MAX_PASSAGES or size_of(added(chosen, [best])) > most
         ):
             break
-        related = _values(snapshot, scorer, best)[: VALUES[count]] if count < len(VALUES) else []
+        is_followed = count < len(VALUES)
+        related = _values(snapshot, scorer, best)[: VALUES[count]] + _use(snapshot, scorer, best) if is_followed else []
         chosen = added(chosen, [best, *related, *passages.conditions(best)[-2:]])
         for line in range(best.first, best.last + 1):
             left.pop((best.document, line), None)
@@ -111,6 +114,12 @@ def _values(snapshot: Snapshot, scorer: Scorer, passage: Passage) -> list[Passag
                 merit = asked + 0.2 / (1 + abs(line - passage.line))
                 found[replace(setting, score=passage.score, why=f"sets {name}")] = merit
     return sorted(found, key=lambda each: -found[each])
+
+
+def _use(snapshot: Snapshot, scorer: Scorer, passage: Passage) -> list[Passage]:
+    """Of a constant's uses, the one that holds most of the question."""
+    found = [replace(each, score=passage.score) for each in values.uses_of(graph_of(snapshot), passage)]
+    return sorted(found, key=lambda each: -scorer.cover(layout_of(each.document).stems(each.first, each.last)))[:1]
 
 
 def added(chosen: Sequence[Passage], more: Iterable[Passage]) -> list[Passage]:

@@ -4,12 +4,14 @@ import re
 
 MAX_CHARS = 1000  # of a question, that tell its kind
 _LITERAL = r"""(?:-?\d|["'`\[{]|(?i:true|false)\b|[A-Z][A-Z_]{2,}\b)"""
+HOLDS_A_NUMBER = re.compile(r"(?<![\w.\[])(?:[2-9]|\d[\d_.]+|0x\w+)\b(?!\])")
+FAILS = re.compile(r"\b(?:raise|throw|panic!?|reject|assert\w*!?|bail!|Errorf|errors\.New)\b|\bErr\(")
 # In the question, and in a line that answers it.
-_KINDS = (
+_KINDS: tuple[tuple[str, str | re.Pattern[str]], ...] = (
     (
         r"\bhow (?:many|much|long|often|large|big|deep|wide)\b|\b(?:limit|size|maximum|minimum|max"
         r"|number of|threshold|width|length|at most)\b",
-        r"(?<![\w.\[])(?:[2-9]|\d[\d_.]+|0x\w+)\b(?!\])",
+        HOLDS_A_NUMBER,
     ),
     (
         r"\bdefault|\b(?:don't|do not|doesn't|not|never) (?:\w+ )?(?:give|set|pass|specif|provid"
@@ -18,7 +20,7 @@ _KINDS = (
     ),
     (
         r"\b(?:exceptions?|errors?|raises?|raised|throws?|thrown|panics?|fails?|rejects?)\b",
-        r"\b(?:raise|throw|panic!?|reject|assert\w*!?|bail!|Errorf|errors\.New)\b|\bErr\(",
+        FAILS,
     ),
     (r"\b(?:status|exit) code\b", r"\b[1-5]\d\d\b|Status[A-Z.]|\bexit\b"),
     (

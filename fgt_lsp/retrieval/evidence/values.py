@@ -1,4 +1,4 @@
-"""The second step from a passage: to the lines that set the constants, fields and settings that it names."""
+"""The second step from a passage: to the lines that set the values that it names, or that use the one that it sets."""
 
 import re
 from collections.abc import Iterator
@@ -9,15 +9,17 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.references.graph import Grade, Graph
+from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
-from fgt_lsp.retrieval.evidence.kinds import HOLDS_A_VALUE
+from fgt_lsp.retrieval.evidence.kinds import HOLDS_A_NUMBER, HOLDS_A_VALUE
 from fgt_lsp.retrieval.evidence.layout import layout_of
-from fgt_lsp.retrieval.evidence.passages import Passage
+from fgt_lsp.retrieval.evidence.passages import Passage, around
 
 MAX_LINES = 5
 MAX_HOLDERS = 60  # chunks that spell a name, which are searched for its value
 MAX_SETTERS = 2  # a name that more lines set has no one value
 SIGNATURE_LINES = 10
+USE_LINES = 6
 _COMPOUND = re.compile(r"\b[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+\b")
 _KEY = re.compile(r"""["']([A-Za-z]\w*(?:_\w+|[a-z][A-Z]\w*)|[A-Z]{4,})["']""")  # of a setting
 
@@ -45,6 +47,9 @@ def named_by(graph: Graph, passage: Passage) -> Iterator[tuple[str, int, Passage
         ):
             setting = _setters(graph, use.name)
         yield from ((use.name, use.line, each) for each in setting)
+    for use in (use for use in uses if use.role == model.CALL):
+        called = (each.target for each in graph.targets(document, use, 1) if each.grade == Grade.SURE)
+        yield from ((use.name, use.line, _defining(each)) for each in called if _gives_a_number(each))
     owner = passage.owner
     signature = layout.text(owner.facts.line, owner.facts.line + SIGNATURE_LINES) if owner else ""
     for line in filter(layout.is_code, range(passage.first, passage.last + 1)):
@@ -52,6 +57,26 @@ def named_by(graph: Graph, passage: Passage) -> Iterator[tuple[str, int, Passage
             yield from ((name, line, each) for each in (_constants_for(graph, name) if name in signature else ()))
         for key in _KEY.findall(layout.line(line)):
             yield from ((key, line, each) for each in _setters(graph, key))
+
+
+def uses_of(graph: Graph, passage: Passage) -> list[Passage]:
+    """If the passage sets a constant: the places where source code reads it, which tell what it is for."""
+    owner = passage.owner
+    if not owner or owner.facts.kind != "variable":
+        return []
+    is_common = graph.snapshot.frequencies(terms.Field.USES, [owner.facts.name])[0] > MAX_HOLDERS
+    return [
+        replace(around(layout_of(each.document), each.use.line, USE_LINES), why=f"uses {owner.facts.name}")
+        for each in (() if is_common else graph.references(owner))
+        if each.grade != Grade.BY_NAME and each.use.role == model.VALUE and not is_in_tests(each.owner)
+    ]
+
+
+def _gives_a_number(function: Defined) -> bool:
+    """A function that short serves as a constant."""
+    facts, layout = function.facts, layout_of(function.document)
+    body = filter(layout.is_code, range(facts.line + 1, facts.last + 1))
+    return facts.last - facts.line < MAX_LINES and any(HOLDS_A_NUMBER.search(layout.line(each)) for each in body)
 
 
 def _constants_for(graph: Graph, parameter: str) -> list[Passage]:
@@ -64,8 +89,8 @@ def _constants_for(graph: Graph, parameter: str) -> list[Passage]:
     return [_defining(found[0])] if len(found) == 1 else []
 
 
-def _defining(variable: Defined) -> Passage:
-    return _setting(Passage(variable.document, variable.facts.line, variable.facts.last, variable.facts.line))
+def _defining(defined: Defined) -> Passage:
+    return _setting(Passage(defined.document, defined.facts.line, defined.facts.last, defined.facts.line))
 
 
 def _setting(passage: Passage) -> Passage:

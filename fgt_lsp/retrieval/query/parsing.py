@@ -56,6 +56,12 @@ _OVERVIEW_STEMS = frozenset(
 )
 REFERS = re.compile(r"\b(it|its|this|that|these|those|they|them|their|there)\b", re.IGNORECASE)
 _FLOW = re.compile(r"\b(walk (me |us )?through|what happens|step by step|end to end|flow of|trace the)\b", re.I)
+_FOLDER = re.compile(
+    r"^\W*(?:in|under|inside) `?(?!(?:an?|the)\b)([\w/-]+(?: [\w-]+)?)`?,"
+    r"|\b(?:in|under|inside) (?:the )?`?([\w/-]+)`? (?:folder|directory|package|crate)\b"
+    r"|(?<![\w./-])([\w/-]+/|v\d+)(?![\w/-]|\.\w)",
+    re.IGNORECASE,
+)
 
 
 class Term(NamedTuple):
@@ -76,6 +82,7 @@ class Query:
     `wanted` is the kind of file that it asks for in so many words.
     `gist` is the `text` to embed, without a traceback's paths.
     `pairs` are the stems that follow each other in it. Only a bug report has a `title`, which holds stems too.
+    `folder` has the stems that may say where to look, as in "In v4, ..." or "in the admin package".
     """
 
     text: str
@@ -89,6 +96,7 @@ class Query:
     is_foreign: bool
     pairs: tuple[tuple[str, str], ...] = ()
     title: frozenset[str] = frozenset()
+    folder: frozenset[str] = frozenset()
 
     @property
     def is_bare_name(self) -> bool:
@@ -144,7 +152,14 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
         is_foreign,
         _pairs(telling, stems),
         report.in_title if report else frozenset(),
+        _folder(gist).intersection(stems),
     )
+
+
+def _folder(text: str) -> frozenset[str]:
+    """Pasted text is full of paths and versions that mean no such thing."""
+    found = _FOLDER.search(text[:_WANTED_CHARS]) if "\n" not in text else None
+    return frozenset(terms.stemmed(terms.pieces(" ".join(found.groups("")))) if found else ())
 
 
 def _wanted(text: str, reach: int) -> tuple[Role | None, str]:

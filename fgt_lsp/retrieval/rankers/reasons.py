@@ -83,6 +83,8 @@ class Reasons:
             yield "at a line that the question names"
         if signals.get("named_file"):
             yield "introduces the project" if matches.query.is_overview else "in the file that the question names"
+        if signals.get("named_folder"):
+            yield "in the folder that the question names"
         if row in matches.mentions.quoted:
             yield f"has the words “{matches.mentions.quoted[row]}”"
 

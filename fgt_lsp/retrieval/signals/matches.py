@@ -19,11 +19,16 @@ from fgt_lsp.retrieval.signals.mentions import Mentions
 CANDIDATES = 120  # per source of evidence
 SHORTLIST_FACTOR = 3  # so many times as many vectors get their true cosine
 _RELATIVE = ("keyword", "title", "pair", "name", "owner", "path", "file_keyword")  # to the best candidate's
-# These weigh differently for a query of a few words, which looks for a place and not for an explanation,
+# These weigh differently for a short query, which looks for a place and not for an explanation,
 BRIEF_SIGNALS = ("keyword", "pair", "module", "file_keyword", "encoder", "used", "size")
-BRIEF_WORDS = (12, 18)  # wholly, and no longer
+BRIEF_WORDS = (14, 24)  # wholly, and no longer
 # and these for a bug report, whose tracebacks and quotations point less surely at what is wanted.
 REPORT_SIGNALS = ("keyword", "encoder", "frame", "quote", "named_file", "path", "used", "head", "size")
+
+
+def weights_of(signal: str) -> tuple[str, ...]:
+    """Its own, and the corrections that it may have."""
+    return signal, f"brief_{signal}", f"report_{signal}"
 
 
 class Matches:
@@ -59,11 +64,12 @@ class Matches:
             signals[name] = np.minimum(1, signals[name] / best)  # a row that joins later may be better
         cosines, roles, (tops, _) = self.dense.cosines(rows), snapshot.roles[rows], snapshot.file_rows(rows)
         is_test, is_docs, is_wanted = roles == Role.TEST, roles == Role.DOCS, roles == (query.wanted or -1)
-        in_file = spread(self.files, tops)
+        in_file, nearness = spread(self.files, tops), self.dense.nearness(rows, cosines)
         signals |= self.mentions.signals(rows) | {
             "frame": spread(self.at_lines, rows),
             "named_file": in_file * (1 + 1 / (1 + rows - tops)) / 2,
-            "encoder": self.dense.nearness(rows, cosines),
+            "encoder": nearness,
+            "agreement": nearness * signals["keyword"],
             "test": is_test & ~is_wanted & (in_file == 0),
             "docs": is_docs & ~is_wanted & (in_file == 0),
             "aside": (roles != Role.SOURCE) & ~(is_test | is_docs) & (in_file == 0),
