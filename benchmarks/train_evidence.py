@@ -11,6 +11,8 @@ from scipy.optimize import minimize
 
 from benchmarks import questions
 from benchmarks.engines import engine_for
+from benchmarks.training import derived
+from benchmarks.training.workspaces import Workspace
 from fgt_lsp.answering.pipeline import Pipeline
 from fgt_lsp.answering.request import Request
 from fgt_lsp.evaluation import measures
@@ -26,6 +28,7 @@ from fgt_lsp.retrieval.evidence.sources import CHUNKS, sources_of
 
 SCORED = ("fact", "behaviour", "where")
 TRAINED = (*SCORED, "premise", "list")
+NAMES = 6  # questions that hold little but a name are derived for each project, as the labelled ones are all longer
 PENALTY = 6  # on the square of each weight, in units of its signal's standard deviation
 HOPELESS = 0.003  # a question whose lines get a lower chance mostly has words that no signal sees, and counts less
 
@@ -59,7 +62,8 @@ def examples_of(root: Path, asked: Sequence[Question]) -> list[Example]:
         engine.reindex()
         parts = engine.session.runtime.parts
         view = View(parts.index, snapshot := parts.index.snapshot)
-        for question in (each for each in asked if each.kind in TRAINED):
+        names = [each for each in derived.questions(Workspace(snapshot)) if each.kind == "name"][:NAMES]
+        for question in (*(each for each in asked if each.kind in TRAINED), *names):
             searcher = Pipeline(Request(question.text), view, parts.settings, parts.model).understand()
             scorer = Scorer(snapshot, searcher.query, question.text)
             lines = scorer.lines(sources_of(snapshot, searcher.search(snapshot, CHUNKS).best))

@@ -39,6 +39,8 @@ GOAL_WEIGHT = 1.3  # a wrong goal makes a wrong answer, while a wrong start only
 CALLER_COST = 0.7  # "after X" is often told by the function that calls X
 SHORT_COST = 1.5  # of a single step, which few would ask for a chain about
 SMALL_COST, SMALL_LINES = 1.0, 3  # a getter holds the question's words, and is seldom what it describes
+COVER_WEIGHT = 2.0  # of the share of an end's words that a function holds
+READ_LINES = 200  # of a function, in which they are looked for
 LINES = 76  # of all passages
 
 
@@ -71,7 +73,7 @@ def find(graph: Graph, question: str, start: str, goal: str, search: Search, can
 def _ending(graph: Graph, last: Defined, goal: str, most: int) -> Passage:
     """The part of the last function that holds the most of the goal's words."""
     layout, facts, cover = layout_of(last.document), last.facts, Cover(graph.snapshot, parse(goal))
-    lines = [each for each in range(facts.line + 1, facts.last + 1)[:200] if layout.is_code(each)]
+    lines = [each for each in range(facts.line + 1, facts.last + 1)[:READ_LINES] if layout.is_code(each)]
     line = max(lines, key=lambda each: cover(layout.stems(each, each)), default=facts.line)
     return replace(passages.around(layout, line, most), why="where it ends")
 
@@ -101,8 +103,17 @@ def _end(graph: Graph, text: str, whole: Costs, search: Search, cancel: threadin
     costs = {each: 0.7 * own.get(each, worst[0]) + 0.3 * whole.get(each, worst[1]) for each in {**own, **whole}}
     if named := [each for each in _named(graph, text, cancel) if not is_in_tests(each)][: 3 * OPTIONS]:
         return _End({each: min(costs.get(each, 4), 4) / 4 for each in named}, True)
+    cover = Cover(graph.snapshot, parse(text))
+    costs = {each: cost - COVER_WEIGHT * cover(_stems_of(each)) for each, cost in costs.items()}
     best = sorted(costs, key=lambda each: costs[each])[:OPTIONS]
     return _End({each: costs[each] - costs[best[0]] for each in best}, False)
+
+
+def _stems_of(function: Defined) -> frozenset[int]:
+    """Those of its text and of the comment above it. They tell the functions of one chunk apart."""
+    layout, facts = layout_of(function.document), function.facts
+    first = min(facts.first, layout.description(function).start)
+    return layout.stems(first, min(facts.last, facts.line + READ_LINES))
 
 
 def _named(graph: Graph, text: str, cancel: threading.Event) -> list[Defined]:

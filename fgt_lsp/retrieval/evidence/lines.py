@@ -134,7 +134,7 @@ class Scorer:
             return sum(bool(each.search(held)) for each in self._wanted) / max(1, len(self._wanted))
 
         return {
-            "code": self.cover(layout.stems(line, line)),
+            "code": self.cover(layout.stems(line, line) | owner.named),
             "line": self.cover(own - owner.named if function else own),
             "above": self.cover(own | layout.stems(max(top, line - ABOVE), line)),
             "near": self.cover(near - owner.named),
