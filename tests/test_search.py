@@ -46,7 +46,10 @@ def test_a_named_folder_chooses_between_namesakes(root, engine_for, form, folder
     assert "in the folder that the question names" in hit.why
 
 
-@pytest.mark.parametrize("query", ["In a bakery, how is the oven preheated?", "bakery oven", "log:\nin bakery/ oven"])
+@pytest.mark.parametrize(
+    "query",
+    ["In a bakery, how is the oven preheated?", "Inside oven, what heats?", "bakery oven", "log:\nin bakery/ oven"],
+)
 def test_a_folders_word_alone_does_not_name_it(bakery, engine_for, query):
     assert {hit.signals["named_folder"] for hit in engine_for(bakery).search(query).hits} == {0}
 

@@ -65,10 +65,34 @@ def test_the_index_answers_with_links_and_lines(mailer, engine_for, question, na
         "How is encode_letter reached from flush_outbox?",
         "After flush_outbox, what gets called before encode_letter?",
         "Starting from flush_outbox, how do we reach encode_letter?",
+        "Starting from flush_outbox, trace the calls to encode_letter",
+        "After flush_outbox, which calls lead from it to encode_letter?",
+        "After flush_outbox, which calls eventually reach encode_letter?",
+        "Which calls connect flush_outbox and encode_letter?",
     ],
 )
 def test_a_chain_can_be_asked_for_in_many_ways(index_only, question):
     assert index_only.ask(question).text.startswith("From `flush_outbox` to `encode_letter`:\n1. `flush_outbox` calls")
+
+
+def test_a_chain_starts_at_what_it_means(index_only):
+    text = index_only.ask("Where is flush_outbox defined, and how does it reach encode_letter?").text
+    assert "From `flush_outbox` to `encode_letter`" in text
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "When a request comes in, which route handles it?",
+        "If no config is given, what path is used?",
+        "While parsing, which methods are thread-safe?",
+        "Trace IDs are added to which headers?",
+        "Which functions run in parallel to the main loop?",
+        "By which path does Flask look for templates?",
+    ],
+)
+def test_a_chains_words_alone_do_not_ask_for_one(question):
+    assert "flow" not in [each.kind for each in parsing.lookups(question)]
 
 
 def test_a_possible_call_and_a_guess_say_so(index_only):

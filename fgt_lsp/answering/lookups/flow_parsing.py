@@ -9,35 +9,35 @@ _WORDS = {
     r"|methods|steps)",
     "WHICH": r"(?:which|what)(?: is the|'s the)?",
     "HOW": r"(?:how|(?:by|through|via) (?:what|which) (?:route|path|calls|functions))",
-    "MOVES": r"(?:leads?|takes?|gets?|go(?:es)?|runs?|brings?|turns?|connects?|carr(?:y|ies))(?: us| me| it)?",
+    "MOVES": r"(?:leads?|takes?|gets?|brings?|turns?|connects?|carr(?:y|ies))(?: us| me| it)?",
     "ARRIVES": r"(?:(?:eventually|finally|ultimately) )?(?:reach|get as far as|come to call|(?:get|lead|flow|go|come"
     r"|find its way|make its way|make it)(?: down| through| all the way)? (?:in)?to|(?:end|wind) up(?: in| at| calling"
     r"| being| as)?|turn into|become|arrive (?:at|in))",
     "UNTIL": r"(?:(?:down |through |all the way )?(?:to|into)|until|on (?:its|the) way to)",
     "WE": r"(?:we|you|i|it|control|execution)",
 }
-# These name both ends, after any clause that sets the scene.
+# These name both ends, after any clauses that set the scene.
 _BOTH_ENDS = (
     r"(?:how (?:does|do|is|are) .+? (?:gets?|go|flow|travel|move|pass|passed|make (?:it|its way))"
     r"|(?:trace|follow|walk|show|what|which)\b.*?\b(?:CHAIN|through|control|execution)\b.*?"
     r"|what MOVES|trace|walk (?:me|us)) from START UNTIL GOAL",
-    r"HOW (?:does|do|can|is) (?!WE )START ARRIVES GOAL",
-    r"(?:by|via) (?:what|which) (?:route|path) does (?P<start>[^ ]+) GOAL",
-    r"(?:WHICH CHAIN MOVES|trace) (?!(?:to|before|until|on|it)\b)START UNTIL GOAL",
-    r"(?:WHICH CHAIN (?:lies?|are|happens?)|what (?:sits|lies|runs|(?:is|gets) called)|where does WE go) between "
-    r"START and GOAL",
+    r"HOW (?:does|do|can|is) START ARRIVES GOAL",
+    r"WHICH CHAIN MOVES START UNTIL GOAL",
+    r"trace (?P<start>\S+) UNTIL GOAL",
+    r"(?:(?:WHICH CHAIN (?:lies?|are|happens?)|what (?:sits|lies|runs|(?:is|gets) called)|where does WE go) between"
+    r"|WHICH CHAIN connects?) START and GOAL",
     r"(?:WHICH(?: CHAIN)?|where) (?:does|do) START (?:(?:go|pass) through (?:UNTIL|before)"
     r"|(?:go|call) on (?:its|the) way to) GOAL",
     r"HOW (?:is|are) GOAL reached from START$",
 )
-# For these, that clause is the start.
+# For these, the clause before is the start.
 _ONE_END = (
-    r"WHICH CHAIN(?: MOVES)?(?: UNTIL| before)? GOAL",
-    r"what (?:runs|(?:is|gets) called) (?:on the way to|before|until) GOAL",
-    r"(?:HOW (?:does|do) WE ARRIVES|trace|walk (?:me|us) UNTIL) GOAL",
+    r"(?:WHICH CHAIN|HOW (?:does|do) WE) ARRIVES GOAL",
+    r"(?:WHICH CHAIN(?: MOVES| runs?)?|what (?:runs|(?:is|gets) called))(?: from it)? (?:UNTIL|before) GOAL",
+    r"(?:trace(?: the CHAIN)?|walk (?:me|us)) UNTIL GOAL",
 )
-_SCENE = r"(?:.+?[,:] )??"
-_SCENE_AS_START = r"(?:after|once|when|while|if|starting (?:at|from|in)|from) (?P<start>.+)[,:] "
+_SCENE = r"(?:[^,]+, ){0,3}?"
+_SCENE_AS_START = r"(?:after|once|when|while|if|starting (?:at|from|in)|from) (?P<start>.+), "
 
 
 def _compiled(form: str) -> re.Pattern[str]:
@@ -45,8 +45,9 @@ def _compiled(form: str) -> re.Pattern[str]:
 
 
 _FORMS = [
-    *(_compiled(_SCENE + each) for each in _BOTH_ENDS),
     *(_compiled(_SCENE_AS_START + each) for each in _ONE_END),
+    *(_compiled(_SCENE + each) for each in _BOTH_ENDS),
+    _compiled(_SCENE_AS_START + r"(?:WHICH calls|trace) GOAL"),
 ]
 
 

@@ -115,4 +115,4 @@ def lookups(part: str) -> list[Lookup]:
             else:
                 is_all = bool(_IDLE.fullmatch(text, match.end()))
                 found.append(Lookup(kind, match["name"] or match["described"], is_all=is_all))
-    return found + [Lookup("flow", *ends) for ends in filter(None, [flow_parsing.ends_of(text)])]
+    return [*found, Lookup("flow", *ends)] if (ends := flow_parsing.ends_of(text)) else found

@@ -48,8 +48,8 @@ class Model:
 
     def pack_some(self) -> bool:
         """Move a matrix for each thread to the faster kernel. False if none is left, or there is no room for a copy."""
-        has_room = hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
-        if not (self.unpacked and has_room and self.weight_cache.claim_copy() and (kernel := self._kernel)):
+        has_room = self.unpacked and hardware.free("cpu") > self.placement.weight_bytes + 2 * placement.WORKING_BYTES
+        if not (has_room and self.weight_cache.claim_copy() and (kernel := self._kernel)):
             return False
         taken = [self.unpacked.pop() for _ in self.unpacked[: torch.get_num_threads()]]
         with ThreadPoolExecutor(len(taken)) as pool:

@@ -23,7 +23,7 @@ from fgt_lsp.retrieval.ranked import Ranked
 
 MAX_LINES = 44  # of all passages
 OPEN_LINES, OPEN_PASSAGE = 90, 50  # for an open question: of all passages, and of one
-MAX_PASSAGES = 7  # beside the last one's conditions
+MAX_PASSAGES = 7  # beside those that follow the last one
 BREVITY, TITLE_LINES = 0.5, 3  # a passage costs that power of its lines, with those of its title
 MEANT_ODDS = 20
 FAINT = 0.03  # of the best passage's chance, below which one is not worth reading

@@ -60,7 +60,7 @@ def named_by(graph: Graph, passage: Passage) -> Iterator[tuple[str, int, Passage
 
 
 def uses_of(graph: Graph, passage: Passage) -> list[Passage]:
-    """If the passage sets a constant: the places where source code reads it, which tell what it is for."""
+    """If the passage sets a variable outside functions: where source code reads it, which tell what it is for."""
     owner = passage.owner
     if not owner or owner.facts.kind != "variable":
         return []
@@ -68,7 +68,8 @@ def uses_of(graph: Graph, passage: Passage) -> list[Passage]:
     return [
         replace(around(layout_of(each.document), each.use.line, USE_LINES), why=f"uses {owner.facts.name}")
         for each in (() if is_common else graph.references(owner))
-        if each.grade != Grade.BY_NAME and each.use.role == model.VALUE and not is_in_tests(each.owner)
+        if each.grade != Grade.BY_NAME and each.use.role == model.VALUE
+        if each.document.role == Role.SOURCE and not is_in_tests(each.owner)
     ]
 
 

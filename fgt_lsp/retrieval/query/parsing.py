@@ -57,7 +57,7 @@ _OVERVIEW_STEMS = frozenset(
 REFERS = re.compile(r"\b(it|its|this|that|these|those|they|them|their|there)\b", re.IGNORECASE)
 _FLOW = re.compile(r"\b(walk (me |us )?through|what happens|step by step|end to end|flow of|trace the)\b", re.I)
 _FOLDER = re.compile(
-    r"^\W*(?:in|under|inside) `?(?!(?:an?|the)\b)([\w/-]+(?: [\w-]+)?)`?,"
+    r"^\W*(?:in|under|inside) `?(?!(?:an?|the|this|our|my)\b)([\w/-]+(?: [\w-]+)?)`?,"
     r"|\b(?:in|under|inside) (?:the )?`?([\w/-]+)`? (?:folder|directory|package|crate)\b"
     r"|(?<![\w./-])([\w/-]+/|v\d+)(?![\w/-]|\.\w)",
     re.IGNORECASE,
@@ -158,8 +158,8 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
 
 def _folder(text: str) -> frozenset[str]:
     """Pasted text is full of paths and versions that mean no such thing."""
-    found = _FOLDER.search(text[:_WANTED_CHARS]) if "\n" not in text else None
-    return frozenset(terms.stemmed(terms.pieces(" ".join(found.groups("")))) if found else ())
+    found = _FOLDER.findall(text[:_WANTED_CHARS]) if "\n" not in text else ()
+    return frozenset(terms.stemmed(terms.pieces(" ".join(map("".join, found)))))
 
 
 def _wanted(text: str, reach: int) -> tuple[Role | None, str]:

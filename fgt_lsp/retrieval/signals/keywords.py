@@ -49,7 +49,6 @@ class Keywords:
         emphasis = np.array([term.weight for term in stems.values()], np.float32)
         self.weights = self._rarity * emphasis
         self._title = self.weights * np.array([stem in query.title for stem in stems], bool)
-        self._folder = np.array([stem in query.folder for stem in stems], bool)
         places = {stem: number for number, stem in enumerate(stems)}
         self._pairs = np.array([places[stem] for pair in query.pairs for stem in pair], np.intp).reshape(-1, 2).T
         in_text, in_path = cells < count, np.flatnonzero(cells >= 3 * count)
@@ -93,7 +92,6 @@ class Keywords:
             "owner": _covered(owner) * _summed(owner > 0, self._rarity),
             "path": _summed(path > 0, self._rarity),
             "module": _covered(path) * np.sqrt((in_module * self._singling).max(axis=1, initial=0)),
-            "named_folder": ((path[:, self._folder] > 0).all(axis=1) & self._folder.any()).astype(np.float32),
             "file_keyword": self._of_files[self._snapshot.files[rows]],
         }
         return signals, held

@@ -5,7 +5,8 @@ Every signal has a name, and lies roughly between 0 and 1.
 
 import numpy as np
 
-from fgt_lsp.index.data.arrays import Floats, Rows
+from fgt_lsp.index.data import terms
+from fgt_lsp.index.data.arrays import Floats, Mask, Rows
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.retrieval.query import frames
@@ -29,6 +30,15 @@ REPORT_SIGNALS = ("keyword", "encoder", "frame", "quote", "named_file", "path", 
 def weights_of(signal: str) -> tuple[str, ...]:
     """Its own, and the corrections that it may have."""
     return signal, f"brief_{signal}", f"report_{signal}"
+
+
+def _in_folder(snapshot: Snapshot, rows: Rows, stems: frozenset[str]) -> Mask:
+    """Whether the folders above each row have all of `stems`, if there are any."""
+    if not stems:
+        return np.zeros(len(rows), bool)
+    folders = [snapshot.locate(row)[0].path.rpartition("/")[0] for row in rows.tolist()]
+    meant = {each for each in set(folders) if stems.issubset(terms.stemmed(terms.pieces(each)))}
+    return np.array([each in meant for each in folders], bool)
 
 
 class Matches:
@@ -68,6 +78,7 @@ class Matches:
         signals |= self.mentions.signals(rows) | {
             "frame": spread(self.at_lines, rows),
             "named_file": in_file * (1 + 1 / (1 + rows - tops)) / 2,
+            "named_folder": _in_folder(snapshot, tops, query.folder),
             "encoder": nearness,
             "agreement": nearness * signals["keyword"],
             "test": is_test & ~is_wanted & (in_file == 0),
