@@ -21,6 +21,7 @@ MAX_SETTERS = 2  # a name that more lines set has no one value
 SIGNATURE_LINES = 10
 USE_LINES = 6
 _COMPOUND = re.compile(r"\b[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+\b")
+_NO_CODE = re.compile(r"""(["']).*?\1|\s(?:#|//).*""")  # a string, or a comment at the end of a line
 _KEY = re.compile(r"""["']([A-Za-z]\w*(?:_\w+|[a-z][A-Z]\w*)|[A-Z]{4,})["']""")  # of a setting
 
 
@@ -76,8 +77,8 @@ def uses_of(graph: Graph, passage: Passage) -> list[Passage]:
 def _gives_a_number(function: Defined) -> bool:
     """A function that short serves as a constant."""
     facts, layout = function.facts, layout_of(function.document)
-    body = filter(layout.is_code, range(facts.line + 1, facts.last + 1))
-    return facts.last - facts.line < MAX_LINES and any(HOLDS_A_NUMBER.search(layout.line(each)) for each in body)
+    code = (_NO_CODE.sub("", layout.line(each)) for each in range(facts.line, facts.last + 1) if layout.is_code(each))
+    return facts.kind == "function" and facts.last - facts.line < MAX_LINES and any(map(HOLDS_A_NUMBER.search, code))
 
 
 def _constants_for(graph: Graph, parameter: str) -> list[Passage]:
