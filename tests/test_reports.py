@@ -24,6 +24,10 @@ def test_the_function_to_change_comes_before_those_in_the_log(shop, text):
     assert (search.hits[0].name, search.found) == ("Cart.apply_coupon", True)
 
 
+def test_the_authors_own_names_do_not_get_a_report_refused(shop):
+    assert shop.search(f"{REPORT}\nclass ZebraKiosk(QuokkaBooth): my_walrus = fetch_narwhal(tame_ocelot)").found
+
+
 def test_words_count_by_where_they_stand():
     query = parse(REPORT)
     assert query.stems["coupon"].weight > query.stems["discount"].weight > query.stems["gateway"].weight

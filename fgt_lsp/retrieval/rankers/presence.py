@@ -9,7 +9,7 @@ from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.retrieval import learned
-from fgt_lsp.retrieval.query import lexicon
+from fgt_lsp.retrieval.query import lexicon, reports
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.signals.matches import Matches
 
@@ -42,6 +42,9 @@ def signals_of(matches: Matches) -> Signals:
     names = [stem for name in matches.query.names for stem in terms.stems(name.spelled)[-1:]]
     counts = matches.snapshot.frequencies(Field.BODY, names).tolist()
     seen = sum(count and background.get(stem, 0) < RARE_NAME for stem, count in zip(names, counts, strict=True))
+    # A bug report is full of its author's own names, so only those of its title count in full.
+    title, missing = matches.query.title, (stem for stem, count in zip(names, counts, strict=True) if not count)
+    absent = sum(reports.PASTED_WEIGHT if title and stem not in title else 1 for stem in missing)
     is_in_names = matches.words.frequencies[1:].any(axis=0)
     values = {
         "agreement": 4 * ((covers + 0.5) * matches.cosines).max(initial=0),
@@ -51,7 +54,7 @@ def signals_of(matches: Matches) -> Signals:
         "lift": weights @ lifts / max(weights.sum(), 1e-9),
         "subjects": math.log1p(weights @ (is_in_names & (common <= RARE_WORD * BACKGROUND_UNIT))),
         "seen_names": math.log1p(seen),
-        "absent_names": math.log1p(counts.count(0)),
+        "absent_names": math.log1p(absent),
         "length": math.log1p(weights.sum()) / 2,
     }
     return {name: np.array([value], np.float32) for name, value in values.items()}
