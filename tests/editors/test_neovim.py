@@ -97,10 +97,12 @@ def test_the_whole_scenario(neovim, project, program):
     (project / ".fgt.toml").write_text(BRIEF)
     eventually(lambda: ".fgt.toml" in editor.found("brevity"))  # so it has been read
     editor.enter(f":Fgt {QUESTION}")
-    editor.wait(r"FGT \d/\d: What does")
+    eventually(lambda: "> Stopped." not in editor.answer() and "return min(" in editor.answer())
+    editor.wait("FGT ready")
     go_to(editor, "bakery.oven.py:6")
     editor.press("Enter")
     editor.wait("oven.py:6 FGT")
+    editor.wait(r"FGT \d/\d: What does")
     eventually(lambda: {title.partition(": ")[2] for _, title in lens_lines(editor)}, {QUESTION})
     lenses = lens_lines(editor)
 
