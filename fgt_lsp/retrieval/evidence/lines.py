@@ -33,11 +33,15 @@ MAX_LINES = 80  # of one chunk
 
 
 class _Owner(NamedTuple):
-    """What the lines of one definition, or those outside any, have in common. `named` has the file's stems too."""
+    """What the lines of one definition, or those outside any, have in common.
 
-    defined: Defined | None
+    `named` has the stems of its name and its file's, and `described` those of the lines of its `description`.
+    """
+
+    function: model.Definition | None
     named: frozenset[int]
     description: range
+    described: frozenset[int]
     signals: dict[str, float]
 
 
@@ -98,7 +102,9 @@ class Scorer:
         document, name = layout.document, defined.facts.name if defined else ""
         title = f"{document.path.rpartition('/')[2]} {defined.name if defined else ''}"
         named = frozenset(terms.keys_in(Field.BODY, title))
-        stems, in_function = terms.stemmed(terms.pieces(name)), defined is not None and defined.facts.kind == "function"
+        stems = terms.stemmed(terms.pieces(name))
+        function = defined.facts if defined and defined.facts.kind == "function" else None
+        description = layout.description(defined) if defined else range(0)
         is_test = is_in_tests(defined) if defined else document.role == Role.TEST
         signals = {
             "test": float(is_test and self._query.wanted != Role.TEST),
@@ -107,12 +113,12 @@ class Scorer:
             "named": float(defined is not None and self._is_named(defined)),
             "constant": float(name.isupper()),
             "unowned": float(defined is None),
-            "outside": float(not in_function),
-            "place": float(self._is_for_a_place and in_function),
+            "outside": float(function is None),
+            "place": float(self._is_for_a_place and function is not None),
             "used": used,
             "place_used": self._is_for_a_place * used,
         }
-        return _Owner(defined, named, layout.description(defined) if defined else range(0), signals)
+        return _Owner(function, named, description, layout.stems(description.start, description.stop - 1), signals)
 
     def _is_named(self, defined: Defined) -> bool:
         """A class's name stands for its constructor too."""
@@ -120,14 +126,13 @@ class Scorer:
         return defined.facts.name in self._names or bool(is_constructor and defined.parent.facts.name in self._names)
 
     def _signals(self, layout: Layout, line: int, owner: _Owner) -> dict[str, float]:
-        function = owner.defined.facts if owner.defined and not owner.signals["outside"] else None
+        function = owner.function
         top, bottom = (min(function.first, line), function.last) if function else (line, line)
         own = layout.stems(layout.comment_start(line, NEIGHBOURS), line)
         lines = range(max(top, line - NEIGHBOURS), min(bottom, line + 2 * NEIGHBOURS) + 1)
         nearby = [each for each in lines if each not in owner.description]
         heads = layout.heads(line, top if function else line - 40)
         near = own.union(*(layout.stems(each, each) for each in (*nearby, *heads)))
-        described = layout.stems(owner.description.start, owner.description.stop - 1)
         text, code = layout.line(line), "\n".join(layout.line(each) for each in nearby if layout.is_code(each))
 
         def kind_of(held: str) -> float:
@@ -138,7 +143,7 @@ class Scorer:
             "line": self.cover(own - owner.named if function else own),
             "above": self.cover(own | layout.stems(max(top, line - ABOVE), line)),
             "near": self.cover(near - owner.named),
-            "all": self.cover(near | owner.named | described),
+            "all": self.cover(near | owner.named | owner.described),
             "kind": kind_of(text),
             "kind_near": kind_of(code),
             "value": float(bool(self._wanted) and not function and bool(kinds.HOLDS_A_VALUE.search(text))),

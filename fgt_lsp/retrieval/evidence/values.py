@@ -65,10 +65,11 @@ def uses_of(graph: Graph, passage: Passage) -> list[Passage]:
     owner = passage.owner
     if not owner or owner.facts.kind != "variable":
         return []
-    is_common = graph.snapshot.frequencies(terms.Field.USES, [owner.facts.name])[0] > MAX_HOLDERS
+    if graph.snapshot.frequencies(terms.Field.USES, [owner.facts.name])[0] > MAX_HOLDERS:
+        return []
     return [
         replace(around(layout_of(each.document), each.use.line, USE_LINES), why=f"uses {owner.facts.name}")
-        for each in (() if is_common else graph.references(owner))
+        for each in graph.references(owner)
         if each.grade != Grade.BY_NAME and each.use.role == model.VALUE
         if each.document.role == Role.SOURCE and not is_in_tests(each.owner)
     ]
