@@ -3,7 +3,7 @@
     python scripts/run.py fgt ask "..."      what scripts/fgt does, also on Windows
     python scripts/run.py fgt-lsp
     python scripts/run.py test [--quick | PYTEST ARGUMENTS]
-    python scripts/run.py python -m benchmarks.decode
+    python scripts/run.py python -m benchmarks.speed.decode
 
 It needs the standard library only, and prints to standard error, since standard output belongs to the program.
 """

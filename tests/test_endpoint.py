@@ -15,7 +15,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 from markdown_it import MarkdownIt
 
-from benchmarks import gguf_copy
+from benchmarks.speed import gguf_copy
 from fgt_lsp import Cancelled, FgtError, UsageError
 from fgt_lsp.models.remote import encoder, model
 from tests.editors.conftest import need

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences.model import Occurrences
+from fgt_lsp.occurrences.model import Occurrences
 from fgt_lsp.results import Kind
 
 CHARS_PER_TOKEN = 3.5

@@ -7,10 +7,9 @@ from itertools import accumulate
 
 from fgt_lsp.chunking import formats, keys, notebook, pages, prose, sql
 from fgt_lsp.chunking.chunk import BLOCK_LINES, MAX_CHUNK_CHARS, SMALL_FILE_CHARS, Chunk, Heads, Outline, Region
-from fgt_lsp.chunking.code import syntax
+from fgt_lsp.chunking.code import by_name, syntax
 from fgt_lsp.chunking.code.languages import BY_NAME
-from fgt_lsp.chunking.occurrences import by_name
-from fgt_lsp.chunking.occurrences.model import Occurrences
+from fgt_lsp.occurrences.model import Occurrences
 
 # Stored chunks are keyed by this. Raise it when the same text would give other chunks or occurrences.
 VERSION = 6

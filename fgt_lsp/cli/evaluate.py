@@ -8,8 +8,9 @@ from pathlib import Path
 from fgt_lsp.cli.reporter import Reporter
 from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.errors import UsageError
-from fgt_lsp.evaluation import report, runner
+from fgt_lsp.evaluation import runner
 from fgt_lsp.evaluation.catalog import EXPERIMENTS
+from fgt_lsp.evaluation.reporting import report
 from fgt_lsp.text import printable
 from fgt_lsp.workspace.folder import Folder
 

@@ -15,11 +15,12 @@ from statistics import fmean
 from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.errors import UsageError
-from fgt_lsp.evaluation import history, ledger, questions, report, summary
+from fgt_lsp.evaluation import history, ledger, questions
 from fgt_lsp.evaluation.bench import Bench
 from fgt_lsp.evaluation.catalog import EXPERIMENTS, RIGHT, Arm, Scope
 from fgt_lsp.evaluation.ledger import Entry, Ledger
 from fgt_lsp.evaluation.questions import ABSENT, Question
+from fgt_lsp.evaluation.reporting import report, summary
 from fgt_lsp.events import Listener, Progress
 from fgt_lsp.index.data.analysis import digest
 from fgt_lsp.index.data.document import Document

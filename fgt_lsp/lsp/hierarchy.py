@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.lsp.buffers import Buffers, path_of
 from fgt_lsp.lsp.engine import EditorEngine
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import calls, targets
 from fgt_lsp.references.graph import Grade, Graph, Reference, graph_of
 from fgt_lsp.references.symbols import lines_of, symbol_of

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import Definition, Use
 from fgt_lsp.events import check
 from fgt_lsp.index.data.arrays import Rows
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import Definition, Use
 from fgt_lsp.references.graph import Grade, Graph
 from fgt_lsp.references.languages import rules_of
 from fgt_lsp.references.symbols import lines_of

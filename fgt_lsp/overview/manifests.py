@@ -75,7 +75,7 @@ def entries(graph: Graph, files: Files) -> Iterator[Defined]:
     named = [(files["package.json"], _script_entries(files["package.json"]))] if "package.json" in files else []
     named += [(files["Cargo.toml"], [["src/lib.rs"]])] if "Cargo.toml" in files else []
     for manifest, options in named:
-        found = (file_at(graph.evaluator, *(joined(manifest.key, "..", each) for each in paths)) for paths in options)
+        found = (file_at(graph.resolver, *(joined(manifest.key, "..", each) for each in paths)) for paths in options)
         yield from (Defined(each, 0) for each in found if each)
 
 

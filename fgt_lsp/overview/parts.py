@@ -5,11 +5,11 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import Use
 from fgt_lsp.events import check
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import Use
 from fgt_lsp.overview.centrality import reaches
 from fgt_lsp.references.graph import Graph
 from fgt_lsp.references.values import definitions_in

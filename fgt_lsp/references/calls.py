@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Iterable
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import CALL, VALUE, Use
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import CALL, VALUE, Use
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import call_of, is_in_tests, symbol_of
 from fgt_lsp.references.values import Defined

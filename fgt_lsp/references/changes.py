@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from fgt_lsp.chunking.formats import format_of
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.events import check
 from fgt_lsp.index.data import analysis
 from fgt_lsp.index.data.document import Analysed, Document, FileKey
 from fgt_lsp.index.data.roles import Role, role_of
 from fgt_lsp.index.update.parsers import Parsers, Text
 from fgt_lsp.index.view import View
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.references.impact import Link, link_of
 from fgt_lsp.references.symbols import lines_of, symbol_of

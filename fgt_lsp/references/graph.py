@@ -10,8 +10,6 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import BASE, CALL, VALUE, Expr, Use
 from fgt_lsp.events import check
 from fgt_lsp.index.data.analysis import Column
 from fgt_lsp.index.data.document import Document
@@ -20,9 +18,11 @@ from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.index.data.ties import module_of
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import BASE, CALL, VALUE, Expr, Use
 from fgt_lsp.references import library, overloads
-from fgt_lsp.references.evaluation import Evaluator, each_of, last_name, takes
 from fgt_lsp.references.languages import family_of, rules_of
+from fgt_lsp.references.resolver import Resolver, each_of, last_name, takes
 from fgt_lsp.references.values import FOREIGN, Defined, Instance, Other, Values, definitions_in
 
 _HOLDERS = ("class", "object", "extension")
@@ -82,7 +82,7 @@ def graph_of(snapshot: Snapshot) -> "Graph":
 class Graph:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.evaluator = Evaluator(snapshot)
+        self.resolver = Resolver(snapshot)
 
     def row_at(self, document: Document, line: int) -> int:
         """That of the chunk which holds a line."""
@@ -92,13 +92,13 @@ class Graph:
 
     def meaning(self, document: Document, use: Use) -> Meaning:
         key = (document, use.expr, use.role, use.arguments)
-        return self.evaluator.once(key, lambda: self._meaning(document, use))
+        return self.resolver.once(key, lambda: self._meaning(document, use))
 
     def _meaning(self, document: Document, use: Use) -> Meaning:
-        evaluator, expr = self.evaluator, use.expr
-        named = evaluator.named(document, expr)
+        resolver, expr = self.resolver, use.expr
+        named = resolver.named(document, expr)
         holders = [each for each in named if isinstance(each, Defined) and each.facts.kind == "variable"]
-        held = (named - set(holders)) | each_of(holders, evaluator.read)
+        held = (named - set(holders)) | each_of(holders, resolver.read)
         held |= each_of((each for each in held if _exports_a_value(each)), self._exported)
         definitions = [each.of if isinstance(each, Instance) and each.is_class else each for each in held]
         found = {each.main for each in definitions if isinstance(each, Defined) and each.facts.kind != "module"}
@@ -117,20 +117,20 @@ class Graph:
         rules = rules_of(document)
         if expr[0] != model.MEMBER or not (rules.overloads or rules.extends_builtins):
             return False
-        owners = self.evaluator.value(document, expr[1])
+        owners = self.resolver.value(document, expr[1])
         is_module = rules.extends_builtins and owners == FOREIGN and last_name(expr[1]).islower()
         return not is_module and not library.erased(owners) <= library.FINAL
 
     def _exported(self, module: Defined) -> Values:
-        return self.evaluator.value(module.document, module.facts.value or model.UNKNOWN)
+        return self.resolver.value(module.document, module.facts.value or model.UNKNOWN)
 
     def _graded(self, document: Document, use: Use, found: set[Defined], is_doubted: bool) -> dict[Defined, Grade]:
         options, rules = sorted(found, key=lambda each: each.order), rules_of(document)
         if use.role == CALL and rules.functions_construct:  # a type and a function may share a name
             options = [each for each in options if each.facts.kind == "function"] or options
         if use.arguments is not None and options and options[0].facts.kind == "function":
-            arguments = [self.evaluator.value(document, each) for each in use.arguments]
-            options, fits = overloads.chosen(self.evaluator, options, arguments)
+            arguments = [self.resolver.value(document, each) for each in use.arguments]
+            options, fits = overloads.chosen(self.resolver, options, arguments)
             is_doubted = is_doubted or not fits
         is_sure = not is_doubted and (len(options) == 1 or (rules.has_variants and _are_variants(options)))
         return dict.fromkeys(options, Grade.SURE if is_sure else Grade.ALTERNATIVE)
@@ -139,7 +139,7 @@ class Graph:
         """Those that run when it is constructed."""
         rules = rules_of(kind.document)
         for key in rules.constructors:
-            found = self.evaluator.own(kind, key) if rules.overloads else self.evaluator.inherited(kind, [key])
+            found = self.resolver.own(kind, key) if rules.overloads else self.resolver.inherited(kind, [key])
             if own := {each.main for each in found if isinstance(each, Defined) and each.facts.kind == "function"}:
                 return own
         return set()
@@ -147,7 +147,7 @@ class Graph:
     def _receivers(self, document: Document, use: Use, expr: Expr) -> list[Defined]:
         if expr[0] == model.INHERITED:
             return [Defined(document, expr[1][1]), *self._receivers(document, use, expr[3])]
-        rules, owners = rules_of(document), self.evaluator.owners(document, expr) if expr[0] == model.MEMBER else ()
+        rules, owners = rules_of(document), self.resolver.owners(document, expr) if expr[0] == model.MEMBER else ()
         kinds = [each.of for each in owners if isinstance(each, Instance) and not (each.is_exact or each.is_super)]
         if rules.extends_builtins or (rules.overloads and use.role == VALUE):  # `Device::stop` takes any device
             kinds += (each for each in owners if isinstance(each, Defined) and each.facts.kind == "class")
@@ -160,7 +160,7 @@ class Graph:
         def is_vague(kind: Defined) -> bool:
             facts, rules = kind.facts, rules_of(kind.document)
             if rules.extends_builtins:  # a trait with bases, or a type that only points to the holder
-                return bool(facts.bases) or not all(self.evaluator.is_subtype(kind, each) for each in holders)
+                return bool(facts.bases) or not all(self.resolver.is_subtype(kind, each) for each in holders)
             return rules.overloads and not (facts.name or facts.members)  # a type parameter with several bounds
 
         return (*receivers, *(holders if any(map(is_vague, receivers)) else ()))
@@ -178,32 +178,32 @@ class Graph:
 
     def _serves_a_library(self, method: Defined) -> bool:
         """Whether it could implement a library's method, or add one to a library's type."""
-        holder, evaluator = method.parent, self.evaluator
+        holder, resolver = method.parent, self.resolver
         if method.facts.kind != "function" or holder.facts.kind not in _HOLDERS:
             return False
         if rules_of(method.document).extends_builtins:
             return holder.facts.kind == "class" or bool(holder.facts.bases)
-        bases = (base for tier in evaluator.lineage(holder) for each in tier for base in evaluator.bases(each))
+        bases = (base for tier in resolver.lineage(holder) for each in tier for base in resolver.bases(each))
         return method.facts.name in _OF_EVERY_OBJECT or not all(isinstance(each, Instance) for each in bases)
 
     def _implements(self, method: Defined, meaning: Meaning) -> bool:
-        holder, evaluator = method.parent, self.evaluator
+        holder, resolver = method.parent, self.resolver
         if holder.facts.kind not in _HOLDERS or method.facts.flags & model.CONSTRUCTOR:
             return False
-        kinds = evaluator.extended(holder) if holder.facts.kind == "extension" else [holder.main]
+        kinds = resolver.extended(holder) if holder.facts.kind == "extension" else [holder.main]
         rules = rules_of(method.document)
         for interface in (each.parent for each in meaning.targets if each.parent.facts.flags & model.INTERFACE):
             needed = interface.facts.members or () if rules.is_typed else ()  # elsewhere members may be optional
-            if any(all(evaluator.inherited(kind, [name]) for name in needed) for kind in kinds):
+            if any(all(resolver.inherited(kind, [name]) for name in needed) for kind in kinds):
                 return True
         if any(each.parent == holder for each in meaning.targets):  # another overload
             return False
         if holder.facts.kind == "extension":
-            kinds += (each.of for each in evaluator.bases(holder) if isinstance(each, Instance))
+            kinds += (each.of for each in resolver.bases(holder) if isinstance(each, Instance))
         elif rules.overloads and method.facts.kind == "function":  # an heir may implement an interface with it
             key = method.facts.name + model.METHOD_MARK
-            kinds += (each for each in self._heirs(holder) if method in evaluator.inherited(each, [key]))
-        return rules.overrides and any(evaluator.is_subtype(kind, base) for kind in kinds for base in meaning.receivers)
+            kinds += (each for each in self._heirs(holder) if method in resolver.inherited(each, [key]))
+        return rules.overrides and any(resolver.is_subtype(kind, base) for kind in kinds for base in meaning.receivers)
 
     def _heirs(self, kind: Defined) -> list[Defined]:
         def find() -> list[Defined]:
@@ -212,21 +212,21 @@ class Graph:
                 kinds += {each.owner for each in (self.subtypes(own) if own.facts.name else ())} - set(kinds)
             return kinds[1:]
 
-        return self.evaluator.once(("heirs", kind), find)
+        return self.resolver.once(("heirs", kind), find)
 
     def targets(self, document: Document, use: Use, most: int) -> list[Reference]:
         """All that a use reaches, the surest first. With over `most` namesakes, only those that it names."""
         meaning = self.meaning(document, use)
         grades: dict[Defined, Grade | None] = dict(meaning.targets)
         if (meaning.is_open or meaning.is_foreign or meaning.receivers) and self.namesakes(use.name) <= most:
-            others = {each.main for each in self.evaluator.declared(use.name)} - grades.keys()
+            others = {each.main for each in self.resolver.declared(use.name)} - grades.keys()
             grades |= {each: self.grade(document, use, each) for each in others}
         found = [Reference(document, use, each, grade) for each, grade in grades.items() if grade is not None]
         return sorted(found, key=lambda each: (each.grade, each.target.document.role, each.target.order))
 
     def namesakes(self, name: str) -> int:
         """About how many definitions have that name."""
-        return self.evaluator.once(
+        return self.resolver.once(
             ("namesakes", name), lambda: int(self.snapshot.frequencies(Field.DECLARES, [name])[0])
         )
 
@@ -277,7 +277,7 @@ class Graph:
                     if each.use.role == BASE and each.owner not in kinds and target in self.constructors(each.owner):
                         kinds.append(each.owner)
         if rules_of(target.document).functions_construct:
-            if target in self.evaluator.member(module, "default", rules_of(target.document)):
+            if target in self.resolver.member(module, "default", rules_of(target.document)):
                 yield from _default_names(target.document)
             yield from (
                 key.rpartition(" ")[2]

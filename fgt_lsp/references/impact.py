@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.languages import rules_of
 from fgt_lsp.references.symbols import is_test, symbol_of

@@ -1,6 +1,6 @@
 """What is known of the types that Java's and Rust's libraries define: their names, and what they hold or point to."""
 
-from fgt_lsp.chunking.occurrences.wrappers import ARRAY, POINTERS, WRAPPER_MARK
+from fgt_lsp.occurrences.wrappers import ARRAY, POINTERS, WRAPPER_MARK
 from fgt_lsp.references.values import NONE, UNKNOWN, Builtin, Collection, Value, Values
 
 _BOXES = {"int": "Integer", "char": "Character"} | {

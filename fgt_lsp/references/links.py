@@ -7,10 +7,10 @@ A sure link has the chance 1. The possible targets of a use share its chance eve
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import Use
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import Use
 from fgt_lsp.references.graph import Grade, Graph
 from fgt_lsp.references.values import Defined, definitions_in
 
@@ -39,7 +39,7 @@ def used_by(graph: Graph, row: int) -> list[Link]:
             for target, chance in _chances(graph, document, use)
         ]
 
-    return graph.evaluator.once(("used by", row), find)
+    return graph.resolver.once(("used by", row), find)
 
 
 def _chances(graph: Graph, document: Document, use: Use) -> Iterator[tuple[Defined, float]]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.wrappers import ARRAY
-from fgt_lsp.references.evaluation import Evaluator, takes
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.wrappers import ARRAY
 from fgt_lsp.references.library import BOXES, FINAL, PRIMITIVES, erased, items_of
+from fgt_lsp.references.resolver import Resolver, takes
 from fgt_lsp.references.values import UNKNOWN, Builtin, Defined, Instance, Value, Values
 
 _NUMBERS = ("byte", "short", "int", "long", "float", "double")
@@ -30,14 +30,14 @@ class _Offer(NamedTuple):
     fits: list[_Fit]
 
 
-def chosen(evaluator: Evaluator, options: Sequence[Defined], arguments: Sequence[Values]) -> tuple[list[Defined], bool]:
+def chosen(resolver: Resolver, options: Sequence[Defined], arguments: Sequence[Values]) -> tuple[list[Defined], bool]:
     """Those that the known types leave, and whether a lone one could not be a library's namesake instead.
 
     Java looks first without boxing, then with it, and then also spreads the last arguments.
     """
     is_overloaded = len(options) > 1
     options = [each for each in options if takes(each, len(arguments))]
-    types, left = _Types(evaluator), dict[Defined, _Offer]()
+    types, left = _Types(resolver), dict[Defined, _Offer]()
     for boxing, spreading in ((False, False), (True, False), (True, True)):
         offers = [each for method in options if (each := types.offer(method, arguments, boxing, spreading))]
         for offer in offers:
@@ -66,11 +66,11 @@ def _is_same(one: Values, other: Values) -> bool:
 
 
 class _Types:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self.evaluator = evaluator
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
 
     def offer(self, method: Defined, arguments: Sequence[Values], boxing: bool, spreading: bool) -> _Offer | None:
-        wanted = self.evaluator.parameters(method)
+        wanted = self.resolver.parameters(method)
         if spreading and method.facts.flags & model.VARIADIC:
             wanted = wanted[:-1] + [items_of(wanted[-1])] * (len(arguments) - len(wanted) + 1)
         elif spreading or len(wanted) != len(arguments):
@@ -92,7 +92,7 @@ class _Types:
         facts, holder = method.facts, method.parent
         if facts.flags & model.CONSTRUCTOR or not self._library_bases(holder):
             return False
-        ours_above = self.evaluator.inherited(holder, [facts.name + model.METHOD_MARK], skips_own=True)
+        ours_above = self.resolver.inherited(holder, [facts.name + model.METHOD_MARK], skips_own=True)
         return is_overloaded or bool(facts.bases and not ours_above)
 
     def fit(self, given: Values, wanted: Values, boxing: bool = False) -> _Fit:
@@ -117,7 +117,7 @@ class _Types:
         if given == _LAMBDA:
             return _Fit.NO if wanted in FINAL or wanted == _OBJECT else _Fit.PERHAPS
         if isinstance(wanted, Instance):
-            is_heir = isinstance(given, Instance) and self.evaluator.is_subtype(given.of, wanted.of)
+            is_heir = isinstance(given, Instance) and self.resolver.is_subtype(given.of, wanted.of)
             return _Fit.YES if is_heir else _Fit.NO
         return self._library_fit(given, wanted) if isinstance(wanted, Builtin) else _Fit.PERHAPS
 
@@ -134,8 +134,8 @@ class _Types:
         return _Fit.NO if given in FINAL and wanted.name not in _ABOVE_VALUES else _Fit.PERHAPS
 
     def _library_bases(self, kind: Defined) -> Values:
-        holders = (each for tier in self.evaluator.lineage(kind) for each in tier)
-        bases = erased(frozenset(base for each in holders for base in self.evaluator.bases(each)))
+        holders = (each for tier in self.resolver.lineage(kind) for each in tier)
+        bases = erased(frozenset(base for each in holders for base in self.resolver.bases(each)))
         return frozenset(each for each in bases if not isinstance(each, Instance))
 
 

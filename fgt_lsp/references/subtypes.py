@@ -2,7 +2,7 @@
 
 import threading
 
-from fgt_lsp.chunking.occurrences import model
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import Graph
 from fgt_lsp.references.languages import rules_of
 from fgt_lsp.references.values import Defined
@@ -14,7 +14,7 @@ def of(graph: Graph, target: Defined, cancel: threading.Event) -> dict[Defined, 
     """Each with the definition that it directly extends or overrides. The nearest come first."""
     if target.facts.kind == "function":
         holders = [kind for holder in kinds_of(graph, target.parent) for kind in of(graph, holder, cancel)]
-        methods = {each.main for each in graph.evaluator.declared(target.facts.name)} - {target}
+        methods = {each.main for each in graph.resolver.declared(target.facts.name)} - {target}
         own = (each for each in methods if not set(holders).isdisjoint(kinds_of(graph, each.parent)))
         return dict.fromkeys(sorted(own, key=lambda each: each.order), target)
     found = dict.fromkeys(_satisfying(graph, target), target)
@@ -31,18 +31,18 @@ def of(graph: Graph, target: Defined, cancel: threading.Event) -> dict[Defined, 
 def kinds_of(graph: Graph, holder: Defined) -> list[Defined]:
     """The types that get a holder's members: itself, or those that it is an extension of."""
     if holder.facts.kind == "extension":
-        return graph.evaluator.extended(holder)
+        return graph.resolver.extended(holder)
     return [holder.main] if holder.facts.kind == "class" else []
 
 
 def _satisfying(graph: Graph, interface: Defined) -> list[Defined]:
     """The types that have all its methods, in a language where that is enough."""
-    evaluator = graph.evaluator
+    resolver = graph.resolver
     if not (interface.facts.flags & model.INTERFACE and rules_of(interface.document).is_typed):
         return []
-    needed = [name for tier in evaluator.lineage(interface) for each in tier for name in each.facts.members or ()]
-    methods = evaluator.declared(min(needed, key=graph.namesakes)) if needed else []
+    needed = [name for tier in resolver.lineage(interface) for each in tier for name in each.facts.members or ()]
+    methods = resolver.declared(min(needed, key=graph.namesakes)) if needed else []
     kinds = {kind for each in methods for kind in kinds_of(graph, each.parent)}
     concrete = (kind for kind in kinds if not kind.facts.flags & model.INTERFACE)
-    found = (kind for kind in concrete if all(evaluator.inherited(kind, [name]) for name in needed))
+    found = (kind for kind in concrete if all(resolver.inherited(kind, [name]) for name in needed))
     return sorted(found, key=lambda each: each.order)

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import Grade, Reference
 from fgt_lsp.references.languages import rules_of
 from fgt_lsp.references.values import Defined

@@ -3,13 +3,13 @@
 import difflib
 import re
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import Use
 from fgt_lsp.errors import BadQuestion, UsageError
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.spot import Spot, place_in
 from fgt_lsp.index.view import View
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import Use
 from fgt_lsp.references.graph import Grade, Graph, graph_of
 from fgt_lsp.references.languages import rules_of
 from fgt_lsp.references.symbols import column_of
@@ -77,7 +77,7 @@ def at_cursor(graph: Graph, document: Document, line: int, column: int) -> tuple
 def named(graph: Graph, name: str) -> list[Defined]:
     """All that a name can mean, source first. Its qualifiers may be classes, modules and folders."""
     *owners, own = re.split(r"\.|::|#(?<=\w#)|->|/", re.sub(r"[()*]|(?<=\w)!$", "", name))
-    found = {each.main for each in graph.evaluator.declared(own) if _is_within(each, owners)}
+    found = {each.main for each in graph.resolver.declared(own) if _is_within(each, owners)}
     found = {each for each in found if each.facts.kind in _CODE} or found
     found -= {each for each in found if each.facts.flags & model.CONSTRUCTOR and each.parent in found}
     return sorted(found, key=lambda each: (each.document.role, each.order))
@@ -87,7 +87,7 @@ def inherited(graph: Graph, name: str) -> list[Defined]:
     """What a qualified name means if its class has the member from a base."""
     owner, _, own = name.replace("::", ".").rpartition(".")
     kinds = [each for each in named(graph, owner) if each.facts.kind == "class"] if owner else []
-    members = (graph.evaluator.member(Instance(kind), own, rules_of(kind.document)) for kind in kinds)
+    members = (graph.resolver.member(Instance(kind), own, rules_of(kind.document)) for kind in kinds)
     return sorted(
         {each.main for own in members for each in own if isinstance(each, Defined)}, key=lambda each: each.order
     )
@@ -95,11 +95,11 @@ def inherited(graph: Graph, name: str) -> list[Defined]:
 
 def is_denied(graph: Graph, owner: str, name: str) -> bool:
     """Whether all classes called `owner` are known in full, and none has such a member."""
-    evaluator, kinds = graph.evaluator, named(graph, owner)
+    resolver, kinds = graph.resolver, named(graph, owner)
 
     def lacks(kind: Defined) -> bool:
-        rules, holders = rules_of(kind.document), [each for tier in evaluator.lineage(kind) for each in tier]
-        is_whole = all(isinstance(base, Instance) for holder in holders for base in evaluator.bases(holder))
+        rules, holders = rules_of(kind.document), [each for tier in resolver.lineage(kind) for each in tier]
+        is_whole = all(isinstance(base, Instance) for holder in holders for base in resolver.bases(holder))
         spelled = (name in (each.facts.members or ()) for each in holders)
         return (
             rules.is_typed

@@ -6,9 +6,9 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import count
 
-from fgt_lsp.chunking.occurrences import model
-from fgt_lsp.chunking.occurrences.model import CALL, VALUE
 from fgt_lsp.events import check
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import CALL, VALUE
 from fgt_lsp.references.calls import called
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests

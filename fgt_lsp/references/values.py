@@ -5,8 +5,8 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-from fgt_lsp.chunking.occurrences.model import Definition
 from fgt_lsp.index.data.document import Document, FileKey
+from fgt_lsp.occurrences.model import Definition
 
 DECODED_FILES = 1000  # whose definitions stay in memory as objects
 

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Collection
 from dataclasses import replace
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import targets
 from fgt_lsp.references.graph import Grade, Graph, graph_of
 from fgt_lsp.references.symbols import is_in_tests, lines_of
@@ -56,7 +56,7 @@ def hover_places(
 def _guesses(graph: Graph, meant: Collection[Defined]) -> int:
     """A method and those that override it count as one."""
     kinds = {each.parent.main for each in meant if each.parent.facts.kind == "class"}
-    heirs = {kind for kind in kinds if any(graph.evaluator.is_subtype(kind, base) for base in kinds - {kind})}
+    heirs = {kind for kind in kinds if any(graph.resolver.is_subtype(kind, base) for base in kinds - {kind})}
     return sum(each.parent.main not in heirs for each in meant)
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.hamming import HammingPrefilter
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.spot import Spot
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import links
 from fgt_lsp.references.graph import Grade, Graph, Reference, graph_of
 from fgt_lsp.references.values import Defined

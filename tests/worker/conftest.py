@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 
 
 @pytest.fixture(scope="session")

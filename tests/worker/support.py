@@ -1,6 +1,6 @@
 import torch
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 from fgt_lsp.models.worker import loading
 from fgt_lsp.models.worker.chat import Prompt, Question
 from fgt_lsp.models.worker.decoding.focus import Focus

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 import torch
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 from fgt_lsp.models.worker import loading
 from fgt_lsp.models.worker.architectures.attention import KVCache
 from fgt_lsp.models.worker.chat import Prompt, Question

@@ -7,7 +7,7 @@ import pytest
 import torch
 import transformers
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 from fgt_lsp.errors import Cancelled, UsageError
 from fgt_lsp.models.worker import loading
 from fgt_lsp.models.worker.architectures import families

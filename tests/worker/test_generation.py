@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 from fgt_lsp.models.worker.architectures import cuda_graphs
 from fgt_lsp.models.worker.chat import Prompt, Question
 from fgt_lsp.models.worker.decoding import generation

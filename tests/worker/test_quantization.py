@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 
-from benchmarks import random_model
+from benchmarks.speed import random_model
 from fgt_lsp.errors import FgtError
 from fgt_lsp.models.worker import hardware, loading, placement
 from fgt_lsp.models.worker.quantization import calibration, kernels, packing, weights

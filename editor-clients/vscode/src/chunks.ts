@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { reveal } from "./places";
-import type { Hit, Quote, Search } from "./protocol";
+import type { Hit, Quote, Search } from "./server/protocol";
 
 /** In a list, "$(name)" would be drawn as an icon. */
 export function plain(text: string): string {

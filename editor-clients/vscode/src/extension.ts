@@ -2,20 +2,20 @@
 
 import * as vscode from "vscode";
 import manifest from "../package.json";
-import { checkSetup, showSkipped } from "./checks";
+import { checkSetup, showSkipped } from "./server/checks";
 import { pickChunk } from "./chunks";
-import { Conversation } from "./conversation";
-import { Installation } from "./installation";
+import { Conversation } from "./answers/conversation";
+import { Installation } from "./server/installation";
 import { complain, messageOf, Reported } from "./notices";
 import { Outline } from "./outline";
-import { Panel, VIEW_TYPE } from "./panel";
-import { Pins } from "./pins";
+import { Panel, VIEW_TYPE } from "./answers/panel";
+import { Pins } from "./answers/pins";
 import { locationIn, namedIn } from "./places";
-import type { Evidence, Search } from "./protocol";
+import type { Evidence, Search } from "./server/protocol";
 import { References } from "./references";
-import { Server } from "./server";
-import * as settings from "./settings";
-import { describe, StatusBar } from "./statusBar";
+import { Server } from "./server/server";
+import * as settings from "./server/settings";
+import { describe, StatusBar } from "./server/statusBar";
 
 const PREFIX = "fgt-lsp."; // the library registers the server's own "fgt." commands
 const EXPLAIN = "Explain what this code does.";

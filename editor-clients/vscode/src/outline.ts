@@ -1,7 +1,7 @@
 /** The server's rows of callers, callees, a trace or an impact, as a tree in the panel. */
 
 import * as vscode from "vscode";
-import type { Outlined, Row } from "./protocol";
+import type { Outlined, Row } from "./server/protocol";
 
 const VIEW = "fgt-lsp.outline";
 const HAS_OUTLINE = "fgt-lsp.hasOutline"; // the manifest hides the view until then

@@ -1,7 +1,7 @@
 /** Between the server's places and the editor's. */
 
 import * as vscode from "vscode";
-import type { Location, Named, Place } from "./protocol";
+import type { Location, Named, Place } from "./server/protocol";
 
 const LINES_ABOVE = 3; // so that the lens is in view too
 

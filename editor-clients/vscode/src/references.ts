@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 import type { Outline } from "./outline";
-import type { Location, Outlined } from "./protocol";
-import type { Server } from "./server";
+import type { Location, Outlined } from "./server/protocol";
+import type { Server } from "./server/server";
 
 export class References {
   private latest?: vscode.CancellationTokenSource;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { renderTurn } from "../src/html";
-import type { Answer, Hit, Quote } from "../src/protocol";
-import type { Turn } from "../src/turn";
+import { renderTurn } from "../src/answers/html";
+import type { Answer, Hit, Quote } from "../src/server/protocol";
+import type { Turn } from "../src/answers/turn";
 
 const OVEN: Hit = {
   uri: "file:///w/my%20oven.py",

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { isProgram, serverFolder } from "../src/programs";
+import { isProgram, serverFolder } from "../src/server/programs";
 import { settingIn, worded } from "../src/wording";
 
 void test("on Windows, a link that cannot be followed is a program, as an app alias is", () => {

@@ -1,6 +1,6 @@
 /** Inside the panel: places the HTML that the extension made, and reports what the user does. */
 
-import type { FromWebview, Rendered, ToWebview } from "../src/messages";
+import type { FromWebview, Rendered, ToWebview } from "../src/answers/messages";
 
 const NEAR_END_PIXELS = 60;
 

@@ -11,9 +11,9 @@ from fgt_lsp.answering.lookups.commits import HistoryLookups
 from fgt_lsp.answering.lookups.finding import Code, Finding, Sentence, Told
 from fgt_lsp.answering.lookups.overviews import Overviews
 from fgt_lsp.answering.lookups.parsing import Kind, Lookup
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.history.queries import Histories
 from fgt_lsp.index.data.spot import Spot
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import targets
 from fgt_lsp.references.graph import Graph
 from fgt_lsp.references.symbols import is_in_tests

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fgt_lsp.answering.lookups.finding import Code, Finding, Sentence, Word, counted
-from fgt_lsp.chunking.occurrences import model
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import calls, subtypes
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests

@@ -9,9 +9,9 @@ from itertools import count
 from typing import NamedTuple
 
 from fgt_lsp.answering.lookups.finding import Finding, Sentence, Word
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.events import check
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.occurrences import model
 from fgt_lsp.references import targets, trace
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests

@@ -7,7 +7,8 @@ from tree_sitter import Node, QueryCursor
 
 from fgt_lsp.chunking.code import naming
 from fgt_lsp.chunking.code.languages import Language, compiled
-from fgt_lsp.chunking.code.statements import Leads, stop_row
+from fgt_lsp.chunking.code.statements import Leads
+from fgt_lsp.occurrences.reader import stop_row
 from fgt_lsp.results import Kind
 
 MAX_QUERY_DEPTH = 200

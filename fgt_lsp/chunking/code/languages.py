@@ -36,7 +36,7 @@ class Language:
 
 
 _EXPORT = ("export_statement", "ambient_declaration")
-_SCRIPT = "ecmascript:ScriptReader"
+_SCRIPT = "ecmascript.reader:ScriptReader"
 _TYPESCRIPT = ("ecmascript", "typescript")
 
 LANGUAGES = (
@@ -47,7 +47,7 @@ LANGUAGES = (
         ("python",),
         ("decorated_definition",),
         interpreters="python pypy",
-        reader="python:PythonReader",
+        reader="python.reader:PythonReader",
     ),
     Language(
         "javascript",
@@ -68,8 +68,8 @@ LANGUAGES = (
     ),
     Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", _TYPESCRIPT, _EXPORT, reader=_SCRIPT),
     Language("go", ".go", "tree_sitter_go:language", ("go",), reader="go:GoReader"),
-    Language("rust", ".rs", "tree_sitter_rust:language", ("rust",), reader="rust:RustReader"),
-    Language("java", ".java", "tree_sitter_java:language", ("java",), reader="java:JavaReader"),
+    Language("rust", ".rs", "tree_sitter_rust:language", ("rust",), reader="rust.reader:RustReader"),
+    Language("java", ".java", "tree_sitter_java:language", ("java",), reader="java.reader:JavaReader"),
     Language("kotlin", ".kt .kts", "tree_sitter_kotlin:language", ("kotlin",)),
     Language("c", ".c", "tree_sitter_c:language", ("c",), ("type_definition",), simplify=preprocessor.without_macros),
     Language(

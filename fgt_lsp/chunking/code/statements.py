@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS, MAX_HEAD_LINES, Cut
+from fgt_lsp.occurrences.reader import stop_row
 
 MAX_BODY_DEPTH = 6  # as deep as in `const f = wrap(() => { ... })`
 MAX_CUT_DEPTH = 60
@@ -38,11 +39,6 @@ class Leads:
         while self._stops.get(row, limit + 1) <= limit:
             row = self._stops[row]
         return row
-
-
-def stop_row(node: Node) -> int:
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point[0] else row
 
 
 def head(node: Node, first: int, name_row: int, leads: Leads) -> tuple[int, int]:

@@ -10,13 +10,12 @@ from tree_sitter import Node, Parser
 
 from fgt_lsp.chunking import prose
 from fgt_lsp.chunking.chunk import MAX_CHUNK_CHARS, Cut, Heads, Outline, Region
-from fgt_lsp.chunking.code import definitions, repair, statements
+from fgt_lsp.chunking.code import by_name, definitions, repair, statements
 from fgt_lsp.chunking.code.definitions import Definition, Findings
 from fgt_lsp.chunking.code.languages import Language, compiled
 from fgt_lsp.chunking.code.layout import Block
-from fgt_lsp.chunking.occurrences import by_name
-from fgt_lsp.chunking.occurrences.model import Occurrences
-from fgt_lsp.chunking.occurrences.reader import Reader
+from fgt_lsp.occurrences.model import Occurrences
+from fgt_lsp.occurrences.reader import Reader
 
 MAX_INDENT_WIDTHS = 200  # the Python grammar crashes the process at about 500 levels of indentation
 
@@ -60,7 +59,7 @@ def _occurrences(parse: repair.Parse, parser: Parser, found: Findings, language:
     source = parse.source
     if language.reader:
         module, _, name = language.reader.partition(":")
-        reader: type[Reader] = getattr(importlib.import_module(f"{by_name.__package__}.{module}"), name)
+        reader: type[Reader] = getattr(importlib.import_module(f"fgt_lsp.occurrences.{module}"), name)
         known = reader(source, parser).read(parse.tree.root_node)
         if parse.left_out:  # the reader has not seen the definitions whose heads are half typed
             hidden = replace(found, definitions=[each for each in found.definitions if each.node is None])

@@ -22,9 +22,9 @@ from typing import Any, cast, overload
 from fgt_lsp.chunking import chunker
 from fgt_lsp.chunking.chunk import Chunk
 from fgt_lsp.chunking.code.languages import LANGUAGES
-from fgt_lsp.chunking.occurrences.model import Definition, DefinitionKind, Use
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.terms import Field, Reach
+from fgt_lsp.occurrences.model import Definition, DefinitionKind, Use
 from fgt_lsp.results import Kind
 
 VERSION = 4  # of the layout

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document, FileKey
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.languages.rules import Rules, file_at, joined, upwards
 from fgt_lsp.references.values import FOREIGN, NONE, UNKNOWN, Defined, Package, Values
 
 if TYPE_CHECKING:
-    from fgt_lsp.references.evaluation import Evaluator
+    from fgt_lsp.references.resolver import Resolver
 
 MAX_CONFIG_BYTES = 200_000
 MAX_EXTENDS = 10
@@ -27,34 +27,34 @@ class ScriptRules(Rules):
     unwrapping = frozenset({"get", "pop", "shift", "find", "at"})
     keeping = frozenset({"filter", "slice", "sort", "reverse", "concat"})
 
-    def module(self, evaluator: "Evaluator", importer: Document, specifier: str) -> Values:
+    def module(self, resolver: "Resolver", importer: Document, specifier: str) -> Values:
         specifier = specifier.partition("?")[0]
         if is_relative := specifier.startswith("."):
             places = iter([joined(importer.key, "..", specifier)])
         else:
-            places = _mapped(evaluator, importer.key, specifier)
-        if document := next(filter(None, (_file(evaluator, each) for each in places)), None):
+            places = _mapped(resolver, importer.key, specifier)
+        if document := next(filter(None, (_file(resolver, each) for each in places)), None):
             return frozenset({Defined(document, 0)})
-        may_be_ours = evaluator.snapshot.modules(specifier.rpartition("/")[2])
+        may_be_ours = resolver.snapshot.modules(specifier.rpartition("/")[2])
         return UNKNOWN if is_relative or may_be_ours or specifier.startswith(_ALIASED) else FOREIGN
 
-    def name(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
-        if own := evaluator.own(module, name):
+    def name(self, resolver: "Resolver", module: Defined, name: str) -> Values:
+        if own := resolver.own(module, name):
             return own
-        return self.name(evaluator, module.parent, name) if module.number else UNKNOWN
+        return self.name(resolver, module.parent, name) if module.number else UNKNOWN
 
-    def member(self, evaluator: "Evaluator", module: Defined | Package, name: str) -> Values:
+    def member(self, resolver: "Resolver", module: Defined | Package, name: str) -> Values:
         assert isinstance(module, Defined)
-        if own := evaluator.own(module, model.EXPORT_MARK + name):
+        if own := resolver.own(module, model.EXPORT_MARK + name):
             return own
-        whole = evaluator.value(module.document, module.facts.value) if module.facts.value else NONE
+        whole = resolver.value(module.document, module.facts.value) if module.facts.value else NONE
         if name == "default":  # of CommonJS, it is all that is exported
             return whole or frozenset({module})
-        found = NONE.union(*(evaluator.member(each, name, self) for each in whole))
-        return found or self.starred(evaluator, module, name) or UNKNOWN
+        found = NONE.union(*(resolver.member(each, name, self) for each in whole))
+        return found or self.starred(resolver, module, name) or UNKNOWN
 
 
-def _file(evaluator: "Evaluator", key: FileKey) -> Document | None:
+def _file(resolver: "Resolver", key: FileKey) -> Document | None:
     """TypeScript's imports name the JavaScript that a file becomes."""
     stem = key.path.rpartition(".")[0] if key.path.endswith(_SUFFIXES) else key.path
     paths = [
@@ -62,10 +62,10 @@ def _file(evaluator: "Evaluator", key: FileKey) -> Document | None:
         *(stem + each for each in _SUFFIXES),
         *(f"{key.path}/index{each}".lstrip("/") for each in _SUFFIXES),
     ]
-    return file_at(evaluator, *(FileKey(key.root, path) for path in paths if path.endswith(_SUFFIXES)))
+    return file_at(resolver, *(FileKey(key.root, path) for path in paths if path.endswith(_SUFFIXES)))
 
 
-def _config(evaluator: "Evaluator", document: Document | None) -> dict[str, Any]:
+def _config(resolver: "Resolver", document: Document | None) -> dict[str, Any]:
     """These files may have comments. One that is half typed counts as empty."""
 
     def read() -> dict[str, Any]:
@@ -76,7 +76,7 @@ def _config(evaluator: "Evaluator", document: Document | None) -> dict[str, Any]
                 return _object(json5.loads(document.content))
         return {}
 
-    return evaluator.once(("config", document), read)
+    return resolver.once(("config", document), read)
 
 
 def _object(value: object) -> dict[str, Any]:
@@ -98,36 +98,34 @@ def _matching(patterns: dict[str, Any], specifier: str) -> Iterator[str]:
             yield from (target.replace("*", middle) for target in _strings(patterns[pattern]))
 
 
-def _mapped(evaluator: "Evaluator", importer: FileKey, specifier: str) -> Iterator[FileKey]:
+def _mapped(resolver: "Resolver", importer: FileKey, specifier: str) -> Iterator[FileKey]:
     for folder in upwards(importer):
-        for config in evaluator.once(("tsconfigs", folder), partial(_tsconfigs, evaluator, folder)):
-            yield from _by_tsconfig(evaluator, config, specifier)
-        manifest = (
-            _config(evaluator, file_at(evaluator, joined(folder, "package.json"))) if specifier[:1] == "#" else {}
-        )
+        for config in resolver.once(("tsconfigs", folder), partial(_tsconfigs, resolver, folder)):
+            yield from _by_tsconfig(resolver, config, specifier)
+        manifest = _config(resolver, file_at(resolver, joined(folder, "package.json"))) if specifier[:1] == "#" else {}
         yield from (joined(folder, each) for each in _matching(_object(manifest.get("imports")), specifier))
-    for document in evaluator.snapshot.modules("package"):
+    for document in resolver.snapshot.modules("package"):
         if document.format == "json" and specifier.partition("/")[0].encode() in bytes(document.data):
-            yield from _in_package(_config(evaluator, document), joined(document.key, ".."), specifier)
+            yield from _in_package(_config(resolver, document), joined(document.key, ".."), specifier)
     top = FileKey(importer.root, "")
-    if not file_at(evaluator, joined(top, "package.json")):  # a package's folder is mostly named after it
+    if not file_at(resolver, joined(top, "package.json")):  # a package's folder is mostly named after it
         yield from _in_package({"name": top.root.name}, top, specifier)
 
 
-def _tsconfigs(evaluator: "Evaluator", folder: FileKey) -> list[Document]:
-    named = {each.path.rpartition("/")[2]: each for each in evaluator.snapshot.in_folder(folder)}
+def _tsconfigs(resolver: "Resolver", folder: FileKey) -> list[Document]:
+    named = {each.path.rpartition("/")[2]: each for each in resolver.snapshot.in_folder(folder)}
     return [named[name] for name in sorted(named, key=len) if name.startswith(("tsconfig", "jsconfig"))]
 
 
-def _by_tsconfig(evaluator: "Evaluator", first: Document, specifier: str) -> Iterator[FileKey]:
+def _by_tsconfig(resolver: "Resolver", first: Document, specifier: str) -> Iterator[FileKey]:
     """Each option counts from the folder of the file that sets it, which may be one that is extended."""
     options: dict[str, tuple[FileKey, Any]] = {}
     chain = [first]
     for document in chain:
-        config, folder = _config(evaluator, document), joined(document.key, "..")
+        config, folder = _config(resolver, document), joined(document.key, "..")
         options = {name: (folder, value) for name, value in _object(config.get("compilerOptions")).items()} | options
         for path in reversed(_strings(config.get("extends"))) if len(chain) < MAX_EXTENDS else ():
-            chain += filter(None, [file_at(evaluator, joined(folder, path), joined(folder, f"{path}.json"))])
+            chain += filter(None, [file_at(resolver, joined(folder, path), joined(folder, f"{path}.json"))])
     folder, base_url = options.get("baseUrl", (first.key, None))
     base = joined(folder, base_url) if isinstance(base_url, str) else None
     folder, paths = options.get("paths", (first.key, {}))

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data.document import Document
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.languages.rules import Rules, upwards
 from fgt_lsp.references.values import FOREIGN, NONE, UNKNOWN, Collection, Defined, Package, Values
 
 if TYPE_CHECKING:
-    from fgt_lsp.references.evaluation import Evaluator
+    from fgt_lsp.references.resolver import Resolver
 
 _UNWRAPPING = "get getOrDefault computeIfAbsent next poll pop orElse orElseGet orElseThrow getFirst getLast"
 _KEEPING = "iterator stream filter sorted distinct limit skip findFirst findAny subList toList"
@@ -21,34 +21,34 @@ class JavaRules(Rules):
     unwrapping = frozenset(_UNWRAPPING.split())
     keeping = frozenset(_KEEPING.split())
 
-    def module(self, evaluator: "Evaluator", importer: Document, specifier: str) -> Values:
+    def module(self, resolver: "Resolver", importer: Document, specifier: str) -> Values:
         """A package, or a class whose members are imported."""
         outer, _, name = specifier.rpartition(".")
         if not name[:1].isupper():
             return frozenset({Package("java", specifier)})
-        return NONE.union(*(evaluator.member(each, name, self) for each in self.module(evaluator, importer, outer)))
+        return NONE.union(*(resolver.member(each, name, self) for each in self.module(resolver, importer, outer)))
 
-    def name(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
+    def name(self, resolver: "Resolver", module: Defined, name: str) -> Values:
         package = module.facts.name
-        found = evaluator.own(module, name) or _declared(evaluator, package, name)
-        found = found or self.starred(evaluator, module, name)
+        found = resolver.own(module, name) or _declared(resolver, package, name)
+        found = found or self.starred(resolver, module, name)
         if len(found) > 1:  # as in a library's two flavours: the one that shares the most folders with this file
             found = _nearest(found, module.document)
         if found or name.endswith(model.METHOD_MARK):
             return found or UNKNOWN
         if name in (*_DOMAINS, package.partition(".")[0]):
             return frozenset({Package("java", name)})
-        return _elsewhere(evaluator, name)
+        return _elsewhere(resolver, name)
 
-    def member(self, evaluator: "Evaluator", module: Defined | Package, name: str) -> Values:
+    def member(self, resolver: "Resolver", module: Defined | Package, name: str) -> Values:
         assert isinstance(module, Package) and isinstance(module.place, str)
         if name[:1].isupper():
-            return _declared(evaluator, module.place, name) or _elsewhere(evaluator, name)
+            return _declared(resolver, module.place, name) or _elsewhere(resolver, name)
         return UNKNOWN if name.endswith(model.METHOD_MARK) else frozenset({Package("java", f"{module.place}.{name}")})
 
-    def starred(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
+    def starred(self, resolver: "Resolver", module: Defined, name: str) -> Values:
         """A star does not import the packages below."""
-        return frozenset(each for each in super().starred(evaluator, module, name) if not isinstance(each, Package))
+        return frozenset(each for each in super().starred(resolver, module, name) if not isinstance(each, Package))
 
     def collection_method(self, collection: Collection, name: str) -> Values:
         if name == "keySet" and collection.keys is not None:
@@ -56,15 +56,15 @@ class JavaRules(Rules):
         return super().collection_method(collection, name)
 
 
-def _declared(evaluator: "Evaluator", package: str, name: str) -> Values:
-    classes = evaluator.declared(name) if name[:1].isupper() else []
+def _declared(resolver: "Resolver", package: str, name: str) -> Values:
+    classes = resolver.declared(name) if name[:1].isupper() else []
     at_top = (each for each in classes if each.document.format == "java" and not each.facts.parent)
     return frozenset(each for each in at_top if each.parent.facts.name == package)
 
 
-def _elsewhere(evaluator: "Evaluator", name: str) -> Values:
+def _elsewhere(resolver: "Resolver", name: str) -> Values:
     """A class that no Java file here declares is a library's or Kotlin's. A field may be inherited from one."""
-    is_ours = not name[:1].isupper() or any(each.document.format == "kotlin" for each in evaluator.declared(name))
+    is_ours = not name[:1].isupper() or any(each.document.format == "kotlin" for each in resolver.declared(name))
     return UNKNOWN if is_ours else FOREIGN
 
 

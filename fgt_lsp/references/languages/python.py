@@ -10,7 +10,7 @@ from fgt_lsp.references.languages.rules import Rules, file_at, joined, upwards
 from fgt_lsp.references.values import FOREIGN, NONE, UNKNOWN, Collection, Defined, Package, Tuple, Values
 
 if TYPE_CHECKING:
-    from fgt_lsp.references.evaluation import Evaluator
+    from fgt_lsp.references.resolver import Resolver
 
 _SUFFIXES = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
 
@@ -20,62 +20,62 @@ class PythonRules(Rules):
     unwrapping = frozenset({"get", "pop", "popleft", "setdefault", "__enter__"})
     keeping = frozenset({"copy"})
 
-    def module(self, evaluator: "Evaluator", importer: Document, specifier: str) -> Values:
+    def module(self, resolver: "Resolver", importer: Document, specifier: str) -> Values:
         dotted = specifier.lstrip(".")
         steps, dots = dotted.split(".") if dotted else [], len(specifier) - len(dotted)
         if dots or not steps:
-            return _at(evaluator, joined(importer.key, *[".."] * dots, *steps)) or UNKNOWN
+            return _at(resolver, joined(importer.key, *[".."] * dots, *steps)) or UNKNOWN
         for folder in upwards(importer.key):  # a script's own folder, and those that tests are run from
-            is_package = file_at(evaluator, joined(folder, "__init__.py"))
-            if not is_package and (found := _at(evaluator, joined(folder, *steps), namespaces=False)):
+            is_package = file_at(resolver, joined(folder, "__init__.py"))
+            if not is_package and (found := _at(resolver, joined(folder, *steps), namespaces=False)):
                 return found
         if steps[0] in sys.stdlib_module_names:
             return FOREIGN
-        if found := evaluator.once(("python", dotted), lambda: _anywhere(evaluator, steps)):
+        if found := resolver.once(("python", dotted), lambda: _anywhere(resolver, steps)):
             return found
         folders = [folder for own in upwards(importer.key) for folder in (own, joined(own, "src"))]
-        if found := next(filter(None, (_at(evaluator, joined(each, *steps)) for each in folders)), NONE):
+        if found := next(filter(None, (_at(resolver, joined(each, *steps)) for each in folders)), NONE):
             return found
-        return UNKNOWN if any(each.language == "python" for each in evaluator.snapshot.modules(steps[0])) else FOREIGN
+        return UNKNOWN if any(each.language == "python" for each in resolver.snapshot.modules(steps[0])) else FOREIGN
 
-    def name(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
-        found = evaluator.own(module, name) or self._starred(evaluator, module, name)
+    def name(self, resolver: "Resolver", module: Defined, name: str) -> Values:
+        found = resolver.own(module, name) or self._starred(resolver, module, name)
         return found or (FOREIGN if hasattr(builtins, name) else UNKNOWN)
 
-    def member(self, evaluator: "Evaluator", module: Defined | Package, name: str) -> Values:
+    def member(self, resolver: "Resolver", module: Defined | Package, name: str) -> Values:
         if isinstance(module, Package):
             assert isinstance(module.place, FileKey)
-            return _at(evaluator, joined(module.place, name)) or UNKNOWN
+            return _at(resolver, joined(module.place, name)) or UNKNOWN
         key = module.document.key
-        below = _at(evaluator, joined(key, "..", name)) if key.path.rpartition("/")[2].startswith("__init__.") else NONE
-        own = evaluator.own(module, name)
-        return (own - UNKNOWN if below else own) or below or self._starred(evaluator, module, name) or UNKNOWN
+        below = _at(resolver, joined(key, "..", name)) if key.path.rpartition("/")[2].startswith("__init__.") else NONE
+        own = resolver.own(module, name)
+        return (own - UNKNOWN if below else own) or below or self._starred(resolver, module, name) or UNKNOWN
 
     def collection_method(self, collection: Collection, name: str) -> Values:
         if name == "items" and collection.keys is not None:
             return frozenset({Collection(frozenset({Tuple((collection.keys, collection.items))}), None)})
         return super().collection_method(collection, name)
 
-    def _starred(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
-        return NONE if name.startswith("_") else self.starred(evaluator, module, name)
+    def _starred(self, resolver: "Resolver", module: Defined, name: str) -> Values:
+        return NONE if name.startswith("_") else self.starred(resolver, module, name)
 
 
-def _at(evaluator: "Evaluator", key: FileKey, *, namespaces: bool = True) -> Values:
-    if document := file_at(evaluator, *(FileKey(key.root, (key.path + each).lstrip("/")) for each in _SUFFIXES)):
+def _at(resolver: "Resolver", key: FileKey, *, namespaces: bool = True) -> Values:
+    if document := file_at(resolver, *(FileKey(key.root, (key.path + each).lstrip("/")) for each in _SUFFIXES)):
         return frozenset({Defined(document, 0)})
-    has_modules = namespaces and any(each.language == "python" for each in evaluator.snapshot.in_folder(key))
+    has_modules = namespaces and any(each.language == "python" for each in resolver.snapshot.in_folder(key))
     return frozenset({Package("python", key)}) if has_modules else NONE
 
 
-def _anywhere(evaluator: "Evaluator", steps: list[str]) -> Values:
+def _anywhere(resolver: "Resolver", steps: list[str]) -> Values:
     """Below any folder that is no package, such as `src`. The workspace's own folder may be the first step."""
     found: dict[bool, list[Document]] = {True: [], False: []}
-    for document in [*evaluator.snapshot.modules(steps[-1]), *evaluator.snapshot.modules("__init__")]:
+    for document in [*resolver.snapshot.modules(steps[-1]), *resolver.snapshot.modules("__init__")]:
         root, path = document.key
         parts = [root.name, *path.rpartition(".")[0].split("/")]
         parts = parts[:-1] if parts[-1] == "__init__" else parts
         above = FileKey(root, "/".join(parts[1 : -len(steps)]))
-        is_inner = len(parts) > len(steps) and file_at(evaluator, joined(above, "__init__.py"))
+        is_inner = len(parts) > len(steps) and file_at(resolver, joined(above, "__init__.py"))
         if document.format == "python" and parts[-len(steps) :] == steps and not is_inner:
             found[document.role == Role.SOURCE].append(document)
     own = found[True] or found[False]

@@ -8,7 +8,7 @@ from fgt_lsp.index.data.document import Document, FileKey
 from fgt_lsp.references.values import NONE, UNKNOWN, Collection, Defined, Other, Package, Values
 
 if TYPE_CHECKING:
-    from fgt_lsp.references.evaluation import Evaluator
+    from fgt_lsp.references.resolver import Resolver
 
 
 class Rules:
@@ -26,14 +26,14 @@ class Rules:
     keeping: frozenset[str] = frozenset()
     copying: frozenset[str] = frozenset()  # methods that the language supplies, and that give the receiver's type
 
-    def module(self, evaluator: "Evaluator", importer: Document, specifier: str) -> Values:
+    def module(self, resolver: "Resolver", importer: Document, specifier: str) -> Values:
         return UNKNOWN
 
-    def name(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
+    def name(self, resolver: "Resolver", module: Defined, name: str) -> Values:
         """What a bare name means inside `module`."""
         return UNKNOWN
 
-    def member(self, evaluator: "Evaluator", module: Defined | Package, name: str) -> Values:
+    def member(self, resolver: "Resolver", module: Defined | Package, name: str) -> Values:
         """What a name means from outside `module`."""
         return UNKNOWN
 
@@ -48,10 +48,10 @@ class Rules:
             else UNKNOWN
         )
 
-    def starred(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
+    def starred(self, resolver: "Resolver", module: Defined, name: str) -> Values:
         """From the modules all of whose names `module` imports. Only what is ours counts."""
-        sources = (each for base in module.facts.bases for each in evaluator.value(module.document, base))
-        found = NONE.union(*(evaluator.member(each, name, self) for each in sources))
+        sources = (each for base in module.facts.bases for each in resolver.value(module.document, base))
+        found = NONE.union(*(resolver.member(each, name, self) for each in sources))
         return frozenset(each for each in found if not isinstance(each, Other))
 
 
@@ -66,6 +66,6 @@ def upwards(key: FileKey) -> Iterator[FileKey]:
         yield (key := FileKey(key.root, key.path.rpartition("/")[0]))
 
 
-def file_at(evaluator: "Evaluator", *keys: FileKey) -> Document | None:
+def file_at(resolver: "Resolver", *keys: FileKey) -> Document | None:
     """The first that the index has."""
-    return next((found[0] for found in map(evaluator.snapshot.find, keys) if found), None)
+    return next((found[0] for found in map(resolver.snapshot.find, keys) if found), None)

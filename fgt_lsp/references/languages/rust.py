@@ -4,13 +4,13 @@ import tomllib
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from fgt_lsp.chunking.occurrences.model import EXPORT_MARK
 from fgt_lsp.index.data.document import Document, FileKey
+from fgt_lsp.occurrences.model import EXPORT_MARK
 from fgt_lsp.references.languages.rules import Rules, file_at, joined, upwards
 from fgt_lsp.references.values import FOREIGN, NONE, UNKNOWN, Collection, Defined, Other, Package, Tuple, Value, Values
 
 if TYPE_CHECKING:
-    from fgt_lsp.references.evaluation import Evaluator
+    from fgt_lsp.references.resolver import Resolver
 
 _OWNS_ITS_FOLDER = ("mod.rs", "lib.rs", "main.rs", "build.rs")
 # An `Option` of an item counts as a collection too.
@@ -30,37 +30,37 @@ class RustRules(Rules):
     keeping = frozenset(_KEEPING.split())
     copying = frozenset({"clone", "default", "to_owned", "into_iter"})
 
-    def module(self, evaluator: "Evaluator", importer: Document, specifier: str) -> Values:
+    def module(self, resolver: "Resolver", importer: Document, specifier: str) -> Values:
         kind, _, path = specifier.partition(" ")
         if kind == "crate":
-            return frozenset({Defined(_files_around(evaluator, importer)[-1], 0)})
+            return frozenset({Defined(_files_around(resolver, importer)[-1], 0)})
         if kind in ("extern", "ours"):
-            return _crate(evaluator, path) or (_outside(path) if kind == "extern" else NONE)
+            return _crate(resolver, path) or (_outside(path) if kind == "extern" else NONE)
         if kind == "path":
-            return _module(file_at(evaluator, joined(importer.key, "..", path)))
+            return _module(file_at(resolver, joined(importer.key, "..", path)))
         inner, beside = _folder(importer.key), joined(importer.key, "..")
         return _module(
-            file_at(evaluator, *(joined(each, path + end) for each in (inner, beside) for end in (".rs", "/mod.rs")))
+            file_at(resolver, *(joined(each, path + end) for each in (inner, beside) for end in (".rs", "/mod.rs")))
         )
 
-    def name(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
-        found = evaluator.own(module, name) or self.starred(evaluator, module, name)
-        return found or _crate(evaluator, name) or _outside(name)
+    def name(self, resolver: "Resolver", module: Defined, name: str) -> Values:
+        found = resolver.own(module, name) or self.starred(resolver, module, name)
+        return found or _crate(resolver, name) or _outside(name)
 
-    def member(self, evaluator: "Evaluator", module: Defined | Package, name: str) -> Values:
+    def member(self, resolver: "Resolver", module: Defined | Package, name: str) -> Values:
         assert isinstance(module, Defined)
         if name == "super" and not module.number:
-            return _module(_parent(evaluator, module.document))
-        return evaluator.own(module, name) or self.starred(evaluator, module, name) or UNKNOWN
+            return _module(_parent(resolver, module.document))
+        return resolver.own(module, name) or self.starred(resolver, module, name) or UNKNOWN
 
-    def starred(self, evaluator: "Evaluator", module: Defined, name: str) -> Values:
+    def starred(self, resolver: "Resolver", module: Defined, name: str) -> Values:
         def find() -> Values:
-            sources = (each for base in module.facts.bases for each in evaluator.value(module.document, base))
-            visible = (each for each in sources if not _hides(evaluator, each, name, module))
-            found = NONE.union(*(evaluator.member(each, name, self) for each in visible))
+            sources = (each for base in module.facts.bases for each in resolver.value(module.document, base))
+            visible = (each for each in sources if not _hides(resolver, each, name, module))
+            found = NONE.union(*(resolver.member(each, name, self) for each in visible))
             return frozenset(each for each in found if not isinstance(each, Other))
 
-        return evaluator.remembered(("glob", module, name), find, NONE)
+        return resolver.remembered(("glob", module, name), find, NONE)
 
     def collection_method(self, collection: Collection, name: str) -> Values:
         items, keys = collection
@@ -84,19 +84,19 @@ def _outside(name: str) -> Values:
     return FOREIGN if name in _LIBRARY else UNKNOWN
 
 
-def _crate(evaluator: "Evaluator", name: str) -> Values:
-    root = evaluator.once("crates", lambda: _crates(evaluator)).get(name)
+def _crate(resolver: "Resolver", name: str) -> Values:
+    root = resolver.once("crates", lambda: _crates(resolver)).get(name)
     return _module(root) if root else NONE
 
 
-def _hides(evaluator: "Evaluator", source: Value, name: str, importer: Defined) -> bool:
+def _hides(resolver: "Resolver", source: Value, name: str, importer: Defined) -> bool:
     """A module's private names are for the modules inside it."""
     if not isinstance(source, Defined) or source.facts.kind != "module":
         return False
     members = source.facts.members or {}
     if name not in members or EXPORT_MARK + name in members or source in importer.outwards():
         return False
-    return bool(source.number) or source.document not in _files_around(evaluator, importer.document)
+    return bool(source.number) or source.document not in _files_around(resolver, importer.document)
 
 
 def _module(document: Document | None) -> Values:
@@ -112,7 +112,7 @@ def _folder(key: FileKey) -> FileKey:
     )
 
 
-def _parent(evaluator: "Evaluator", document: Document) -> Document | None:
+def _parent(resolver: "Resolver", document: Document) -> Document | None:
     """The file that declares this one as a module, if it is no crate's root."""
     name = document.key.path.rpartition("/")[2]
     if name in _OWNS_ITS_FOLDER[1:]:
@@ -120,7 +120,7 @@ def _parent(evaluator: "Evaluator", document: Document) -> Document | None:
     folders = list(upwards(document.key))[name == "mod.rs" :]
     for folder in folders:  # a module between them may be written inline, and so have no file
         keys = [FileKey(folder.root, f"{folder.path}.rs"), *(joined(folder, each) for each in _OWNS_ITS_FOLDER[:3])]
-        owners = [found for key in keys if (found := file_at(evaluator, key)) and found is not document]
+        owners = [found for key in keys if (found := file_at(resolver, key)) and found is not document]
         module = document.key.path.removeprefix(folder.path).lstrip("/").partition("/")[0].removesuffix(".rs")
         if owners:  # a library and a program may share the folder
             return max(owners, key=lambda each: module in (Defined(each, 0).facts.members or ()))
@@ -129,20 +129,20 @@ def _parent(evaluator: "Evaluator", document: Document) -> Document | None:
     return None
 
 
-def _files_around(evaluator: "Evaluator", document: Document) -> list[Document]:
+def _files_around(resolver: "Resolver", document: Document) -> list[Document]:
     """From a file to its crate's root."""
     files = [document]
-    while (parent := _parent(evaluator, files[-1])) and parent not in files:
+    while (parent := _parent(resolver, files[-1])) and parent not in files:
         files.append(parent)
     return files
 
 
-def _crates(evaluator: "Evaluator") -> dict[str, Document]:
+def _crates(resolver: "Resolver") -> dict[str, Document]:
     crates = {}
-    for manifest in evaluator.snapshot.modules("Cargo"):
+    for manifest in resolver.snapshot.modules("Cargo"):
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             config = tomllib.loads(manifest.content)
             library = config.get("lib", {})
-            if root := file_at(evaluator, joined(manifest.key, "..", library.get("path", "src/lib.rs"))):
+            if root := file_at(resolver, joined(manifest.key, "..", library.get("path", "src/lib.rs"))):
                 crates[library.get("name", config["package"]["name"]).replace("-", "_")] = root
     return crates

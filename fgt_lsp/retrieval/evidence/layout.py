@@ -3,10 +3,10 @@
 import re
 from functools import cached_property, lru_cache
 
-from fgt_lsp.chunking.occurrences.model import IMPORTS
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.occurrences.model import IMPORTS
 from fgt_lsp.references.values import Defined, definitions_in
 
 MAX_LINE_CHARS = 400  # that are read of one line

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
 from fgt_lsp.retrieval import learned

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fgt_lsp.chunking.occurrences import model
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.spot import Spot
+from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import Grade, Graph
 from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
@@ -86,7 +86,7 @@ def _constants_for(graph: Graph, parameter: str) -> list[Passage]:
     """A caller often fills `lock_timeout` from `LOCK_TIMEOUT`."""
     found = [
         each
-        for each in graph.evaluator.declared("_".join(terms.parts(parameter)[:-1]).upper())
+        for each in graph.resolver.declared("_".join(terms.parts(parameter)[:-1]).upper())
         if each.document.role == Role.SOURCE
     ]
     return [_defining(found[0])] if len(found) == 1 else []

@@ -95,7 +95,7 @@ def _summed(rows: Rows, linked: Rows, worth: NDArray[np.floating]) -> Floats:
 def _used(snapshot: Snapshot, seeds: Rows, shares: Floats) -> Edges:
     """To the definitions that the seeds use. A seed that uses many gives each less of its share."""
     graph = graph_of(snapshot)
-    found = [graph.evaluator.once(("targets", row), partial(_targets, graph, row)) for row in seeds.tolist()]
+    found = [graph.resolver.once(("targets", row), partial(_targets, graph, row)) for row in seeds.tolist()]
     sizes = np.array([len(each) for each in found], np.intp)
     owners, keys = np.repeat(np.arange(len(seeds)), sizes), [key for each in found for key in each]
     chances = np.array([chance for each in found for chance in each.values()], np.float32)

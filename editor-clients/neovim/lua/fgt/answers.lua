@@ -1,7 +1,7 @@
 -- Questions and their answers, from asking to the end. Each project writes one answer at a time.
 local client = require("fgt.client")
 local notice = require("fgt.notice")
-local window = require("fgt.window")
+local window = require("fgt.view.window")
 
 --- @class fgt.Turn
 --- @field id string

@@ -105,7 +105,7 @@ local WITH_SERVER = {
       local lines = vim.tbl_map(function(each)
         return ("%s: %s"):format(each.path, each.reason)
       end, status.skipped)
-      require("fgt.window").open_text("Left out, besides what git ignores:\n" .. table.concat(lines, "\n"))
+      require("fgt.view.window").open_text("Left out, besides what git ignores:\n" .. table.concat(lines, "\n"))
     end)
   end,
   mute = function(session, words)

@@ -47,7 +47,7 @@ function M.run(session, name, words, location)
   fields.outline, latest = true, fields
   client.execute(session, "fgt." .. name, fields, function(result)
     if latest == fields then
-      require("fgt.tree").open(session, result)
+      require("fgt.view.tree").open(session, result)
     end
   end)
 end

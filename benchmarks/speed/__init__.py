@@ -1,0 +1,1 @@
+"""The time and memory of the index and the model, each beside a peer."""

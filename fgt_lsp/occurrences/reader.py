@@ -1,0 +1,327 @@
+"""The walk over a syntax tree that all languages share. A language adds a method `on_TYPE` for some nodes."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, ClassVar, cast
+
+from tree_sitter import Node, Parser
+
+from fgt_lsp.occurrences import model
+from fgt_lsp.occurrences.model import (
+    BY_NAME,
+    CALL,
+    DEFINED,
+    EITHER,
+    FIXTURE,
+    IMPORT,
+    INHERITED,
+    INSTANCE,
+    MEMBER,
+    NAME,
+    SUBCLASS,
+    TYPE,
+    UNKNOWN,
+    VALUE,
+    DefinitionKind,
+    Expr,
+    Occurrences,
+    either,
+)
+from fgt_lsp.occurrences.scopes import Branches, Draft, Scope
+
+MAX_CHAIN = 24  # of the parts of one expression; a longer one is unknown
+MAX_VALUE = 100  # and of a definition's value
+MAX_NAME_CHARS = 200
+
+_UNREADABLE = (RecursionError, IndexError, ValueError)
+
+Handler = Callable[[Any, Node, int], Expr]
+
+
+class Reader:
+    """`visit` records the uses in a node, and returns its value. `role` is what is done with that value."""
+
+    values: ClassVar[dict[str, Expr]] = {}  # node types with no uses in them, and what each is
+    branching: ClassVar[tuple[str, ...]] = ()  # node types that may or may not run
+    scoping: ClassVar[tuple[str, ...]] = ()  # those that also have names of their own
+    transparent: ClassVar[tuple[str, ...]] = ()  # those with the value of their last child
+    hoisted: ClassVar[tuple[str, ...]] = ()  # definitions that the code above them in a block can see
+
+    def __init__(self, source: bytes, parser: Parser) -> None:
+        self.source, self.parser = source, parser
+        self.module = Draft(0, "", "module", -1, 0, 1, 0, 1, source.rstrip().count(b"\n") + 1, members={})
+        self.drafts = [self.module]
+        self.owner = self.module
+        self.scope = Scope(None, self.module)
+        self.this: Expr = UNKNOWN
+        self.results: list[Expr] = []  # of the function that is being read
+        self.branches = Branches()
+        self.uses: list[list[Any]] = []
+        self._handlers = _handlers(cast(Hashable, type(self)))
+        self._waiting: deque[Callable[[], None]] = deque()
+        self._spellings: dict[bytes, str] = {}
+
+    def read(self, root: Node) -> Occurrences:
+        self.visit_all(root.named_children)
+        while self._waiting:
+            self._waiting.popleft()()
+        for each in self.drafts:
+            each.value, each.bases = each.value and bounded(each.value, MAX_VALUE), tuple(map(bounded, each.bases))
+        return Occurrences([each.stored() for each in self.drafts], list(map(tuple, filter(self.matters, self.uses))))
+
+    def matters(self, use: list[Any]) -> bool:
+        """Whether a use could lead to a definition of the workspace, now that the whole file is known."""
+        return True
+
+    def visit(self, node: Node | None, role: int = VALUE) -> Expr:
+        if node is None:
+            return UNKNOWN
+        try:
+            if handler := self._handlers.get(node.type):
+                return handler(self, node, role)
+            for child in node.named_children:
+                self.visit(child)
+            return UNKNOWN
+        except _UNREADABLE as error:
+            return self._unread(node, error)
+
+    def _unread(self, node: Node, error: Exception) -> Expr:
+        """Code may be nested too deeply for the stack, or be half typed and lack a part that the grammar promises."""
+        if not (node.has_error or isinstance(error, RecursionError)):
+            raise error
+        return self.by_names(node)
+
+    def field(self, node: Node, name: str, role: int = VALUE) -> Expr:
+        return self.visit(node.child_by_field_name(name), role)
+
+    def visit_all(self, nodes: Iterable[Node], role: int = VALUE) -> list[Expr]:
+        return [self.visit(node, role) for node in nodes if not node.is_extra or node.is_error]
+
+    def text(self, node: Node | None) -> str:
+        """Equal spellings are one object, which is then stored once."""
+        spelled = self.source[node.start_byte : node.end_byte][:MAX_NAME_CHARS] if node else b""
+        if spelled not in self._spellings:
+            self._spellings[spelled] = spelled.decode("utf-8", "replace")
+        return self._spellings[spelled]
+
+    def use(self, node: Node, expr: Expr, role: int, name: str | None = None) -> Expr:
+        if name := name or self.name_of(expr):
+            row, column = node.start_point
+            self.uses.append([name, role, row + 1, column, self.owner.number, expr, None, None])
+        return expr
+
+    def name_of(self, expr: Expr) -> str:
+        """The name that an expression ends in, if it does."""
+        tag = expr[0]
+        if tag in (NAME, BY_NAME, FIXTURE):
+            return model.unmarked(expr[1])
+        if tag in (MEMBER, INHERITED):
+            return model.unmarked(expr[2])
+        if tag == DEFINED:
+            return self.drafts[expr[1]].name
+        return self.name_of(expr[1]) if tag == SUBCLASS else ""
+
+    def on_identifier(self, node: Node, role: int) -> Expr:
+        """A local variable is no use, unless it is called while it holds a definition, or is an import."""
+        name = self.text(node)
+        expr = self.scope.look_up(name)
+        if expr[0] == NAME and expr[1] is name:
+            return self.use(node, expr, role, name)
+        for option in expr[1:] if expr[0] == EITHER else (expr,):
+            is_import = option[0] == MEMBER and option[1][0] == IMPORT
+            if (known := self.name_of(option)) and (role == CALL or is_import or known == name):
+                self.use(node, expr, role, known)
+        return expr
+
+    def member(self, owner: Expr, name: Node | None, role: int, mark: str = "") -> Expr:
+        if name is None or name.is_missing:
+            return UNKNOWN
+        spelled = self.text(name)
+        owner = owner if owner is self.this or owner[0] == NAME else bounded(owner)
+        return self.use(name, (MEMBER, owner, spelled + mark), role, spelled)
+
+    def call(self, function: Node | None, arguments: Iterable[Node]) -> tuple[Expr, list[Expr]]:
+        """The callee and the arguments. The call is recorded after the uses in its arguments, since they run first."""
+        before = len(self.uses)
+        callee = self.visit(function, CALL)
+        own = [self.uses.pop()] if len(self.uses) > before and self.uses[-1][5] is callee else []
+        values = self.visit_all(arguments)
+        self.uses += own
+        return callee, values
+
+    def alias(self, expr: Expr, name: str) -> None:
+        """Note that the use which gave `expr` also makes it known as `name`."""
+        if self.uses and self.uses[-1][5] is expr and self.uses[-1][0] != name:
+            self.uses[-1][6] = name
+
+    def on_ERROR(self, node: Node, role: int) -> Expr:
+        for child in node.named_children:
+            if child.child_count:
+                self.visit(child)
+            else:
+                self.by_names(child)
+        return UNKNOWN
+
+    def by_names(self, node: Node) -> Expr:
+        """For code whose structure is not understood."""
+        waiting = [node]
+        while waiting:
+            if (node := waiting.pop()).type.endswith("identifier") and not node.child_count:
+                role = CALL if self.source.startswith(b"(", node.end_byte) else VALUE
+                self.use(node, (BY_NAME, self.text(node)), role)
+            waiting += reversed(node.named_children)
+        return UNKNOWN
+
+    def instance(self, named: Expr) -> Expr:
+        return named if named is UNKNOWN else (INSTANCE, named)
+
+    def define(self, node: Node, name: Node | str, kind: DefinitionKind, parent: Draft | None = None) -> Draft:
+        """`node` is the whole of it."""
+        row, column = node.start_point if isinstance(name, str) else name.start_point
+        spelled, number = name if isinstance(name, str) else self.text(name), len(self.drafts)
+        place = (row + 1, column, node.start_point[0] + 1, stop_row(node))
+        self.drafts.append(Draft(number, spelled, kind, (parent or self.owner).number, number, *place))
+        return self.drafts[-1]
+
+    def bind(self, name: str, expr: Expr, scope: Scope | None = None) -> None:
+        scope = scope or self.scope
+        if scope.holder:
+            scope.holder.add(name, expr)
+        else:
+            self.branches.assign(scope, name, bounded(expr))
+
+    def bind_definition(self, draft: Draft, key: str = "", holder: Draft | None = None) -> Draft:
+        """Functions of one name in one module or class are one, as are a function and its signatures."""
+        key, holder = key or draft.name, holder or self.scope.holder
+        before = (holder.members or {} if holder else self.scope.names).get(key, UNKNOWN)
+        for option in before[1:] if before[0] == EITHER else (before,):
+            other = self.drafts[option[1]] if option[0] == DEFINED else None
+            if other and other.kind == draft.kind and (holder or other.flags & model.SIGNATURE):
+                if other.flags & model.SIGNATURE:
+                    other.main = draft.number
+                else:
+                    draft.main = other.main
+        if holder:
+            holder.add(key, draft.expr)
+        else:
+            self.bind(key, draft.expr)
+        return draft
+
+    def set_member(
+        self, holder: Draft, node: Node, name: Node, value: Expr, declared: Expr = UNKNOWN, key: str = ""
+    ) -> Draft:
+        """A variable of a module or a field. Its first assignment defines it, unless a later one declares its type."""
+        key = key or self.text(name)
+        before = (holder.members or {}).get(key, UNKNOWN)
+        own = [
+            self.drafts[each[1]] for each in (before[1:] if before[0] == EITHER else (before,)) if each[0] == DEFINED
+        ]
+        draft = own[0] if own else self.bind_definition(self.define(node, name, "variable", holder), key, holder)
+        if draft.kind == "variable":  # `run = cached(run)` leaves a function what it was
+            if declared is not UNKNOWN:
+                draft.value, draft.is_declared = declared, True
+            elif not draft.is_declared:
+                draft.value = either(draft.value, bounded(value))
+            self.alias(value, self.text(name))
+        return draft
+
+    def declare(
+        self, node: Node, name: Node, value: Expr, declared: Expr = UNKNOWN, scope: Scope | None = None
+    ) -> None:
+        """A variable of the current scope. `node` is its statement, and `declared` an instance of its type."""
+        scope, spelled = scope or self.scope, self.text(name)
+        if scope.holder:
+            self.set_member(scope.holder, node, name, value, declared)
+        elif declared is not UNKNOWN:
+            scope.declared.add(spelled)
+            self.bind(spelled, declared, scope)
+        elif spelled not in scope.declared:
+            self.bind(spelled, value, scope)
+
+    @contextmanager
+    def inside(
+        self, owner: Draft | None = None, holder: Draft | None = None, this: Expr | None = None
+    ) -> Iterator[None]:
+        """A scope of its own. What runs later sees all that each of its variables has been."""
+        before = self.owner, self.scope, self.this
+        self.owner, self.scope, self.this = owner or self.owner, Scope(self.scope, holder), this or self.this
+        try:
+            yield
+        finally:
+            self.scope.names = self.scope.ever
+            self.owner, self.scope, self.this = before
+
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """For reading a node a second time."""
+        before = len(self.uses)
+        yield
+        del self.uses[before:]
+
+    def later(self, work: Callable[[], None]) -> None:
+        """For a function's body, which sees the names that are bound after it."""
+        state = self.owner, self.scope, self.this
+
+        def run() -> None:
+            self.owner, self.scope, self.this = state
+            self.results = []
+            with self.branches.branch(), suppress(RecursionError):  # in its signature; `visit` sees to the body
+                work()
+
+        self._waiting.append(run)
+
+    def block(self, node: Node, role: int) -> Expr:
+        """It has the value of its last statement."""
+        children = node.named_children
+        if self.hoisted:
+            children = sorted(children, key=lambda child: child.type not in self.hoisted)
+        with self.branches.branch(), self.inside():
+            return [UNKNOWN, *self.visit_all(children)][-1]
+
+    def branch(self, node: Node, role: int) -> Expr:
+        with self.branches.branch():
+            for child in node.named_children:
+                self.visit(child)
+        return UNKNOWN
+
+    def last_child(self, node: Node, role: int) -> Expr:
+        return [UNKNOWN, *self.visit_all(node.named_children, role)][-1]
+
+    def qualifier(self, node: Node | None) -> Expr:
+        """What stands before a dot is neither called nor handed over."""
+        return self.visit(node, TYPE)
+
+
+@cache
+def _handlers(kind: Any) -> dict[str, Handler]:
+    handlers: dict[str, Handler] = {name: _constant(expr) for name, expr in kind.values.items()}
+    handlers |= dict.fromkeys(kind.branching, kind.branch) | dict.fromkeys(kind.scoping, kind.block)
+    handlers |= dict.fromkeys(kind.transparent, kind.last_child)
+    return handlers | {name[3:]: getattr(kind, name) for name in dir(kind) if name.startswith("on_")}
+
+
+def _constant(expr: Expr) -> Handler:
+    return lambda reader, node, role: expr
+
+
+def bounded(expr: Expr, most: int = MAX_CHAIN) -> Expr:
+    """Since locals are written out, `x = x.next()` on each of a thousand lines would otherwise grow without end."""
+    waiting, left = [expr], most
+    while waiting:
+        if (left := left - 1) < 0:
+            return UNKNOWN
+        for part in waiting.pop():
+            if type(part) is tuple:
+                waiting.append(part)
+    return expr
+
+
+def stop_row(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point[0] else row
+
+
+def first_child(node: Node) -> Node | None:
+    return node.named_child(0) if node.named_child_count else None
