@@ -19,9 +19,8 @@ from benchmarks.training.workspaces import Workspace
 from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.retrieval import learned, selection
-from fgt_lsp.retrieval.query import intent
 from fgt_lsp.retrieval.ranked import spread
-from fgt_lsp.retrieval.rankers import default
+from fgt_lsp.retrieval.rankers import default, intent
 from fgt_lsp.retrieval.signals.matches import weights_of
 
 OWN = "fgt-lsp"  # this repository. Its questions train `found`, but never the ranker

@@ -1,6 +1,7 @@
 """Train the weights that rank lines, and score each project with those that were trained without it."""
 
 import json
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +14,18 @@ from benchmarks import questions
 from benchmarks.engines import engine_for
 from benchmarks.training import derived
 from benchmarks.training.workspaces import Workspace
-from fgt_lsp.answering.pipeline import Pipeline
-from fgt_lsp.answering.request import Request
 from fgt_lsp.evaluation import measures
 from fgt_lsp.evaluation.questions import Lines as Span
 from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.view import View
+from fgt_lsp.question.reading import read
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.evidence import finder
 from fgt_lsp.retrieval.evidence.layout import Layout
 from fgt_lsp.retrieval.evidence.lines import Lines, Scorer
 from fgt_lsp.retrieval.evidence.sources import CHUNKS, sources_of
+from fgt_lsp.retrieval.searcher import Searcher
 
 SCORED = ("fact", "behaviour", "where")
 TRAINED = (*SCORED, "premise", "list")
@@ -50,7 +51,7 @@ class Example:
         )
 
     def is_shown(self, weights: learned.Weights) -> bool:
-        found = finder.choose(self.snapshot, self.scorer, self.question.text, self.lines, self.lines.chances(weights))
+        found = finder.choose(self.snapshot, self.scorer, self.lines, self.lines.chances(weights))
         return measures.shows_evidence(
             self.question, [Span(each.document.path, each.first, each.last) for each in found]
         )
@@ -64,8 +65,8 @@ def examples_of(root: Path, asked: Sequence[Question]) -> list[Example]:
         view = View(parts.index, snapshot := parts.index.snapshot)
         names = [each for each in derived.questions(Workspace(snapshot)) if each.kind == "name"][:NAMES]
         for question in (*(each for each in asked if each.kind in TRAINED), *names):
-            searcher = Pipeline(Request(question.text), view, parts.settings, parts.model).understand()
-            scorer = Scorer(snapshot, searcher.query, question.text)
+            searcher = Searcher.of(view, parts.settings, read(question.text), threading.Event())
+            scorer = Scorer(snapshot, searcher.question)
             lines = scorer.lines(sources_of(snapshot, searcher.search(snapshot, CHUNKS).best))
             found.append(Example(question, snapshot, scorer, lines))
     return found

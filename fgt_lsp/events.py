@@ -64,6 +64,14 @@ class Listener:
         """Whether to fetch `size` bytes of a model when `download` is "ask". This call may block."""
         return True
 
+    def offer(self, better: str, kept: str) -> bool:
+        """Whether to fetch a `better` model than the one on disk. This call may block."""
+        self.notice(
+            f"{better} answers better on this machine than {kept}, which is used; "
+            f"ask once with `--set download=always` to fetch it, or set `model` to {kept} to keep that."
+        )
+        return False
+
 
 class LoggingListener(Listener):
     def notice(self, message: str) -> None:

@@ -367,6 +367,7 @@ class Answer(_Result):
 
     If the model was not asked, since nothing was found, `nearest` has the best hits. `unsupported` has the numbers,
     strings and calls in `text` that the evidence does not bear out, and `caveat` a reason to doubt all of it.
+    `subject` is what "it" means in a follow-up.
     """
 
     id: str
@@ -388,6 +389,7 @@ class Answer(_Result):
     unsupported: list[str] = field(default_factory=list)
     caveat: str = ""
     commits: list[Commit] = field(default_factory=list)
+    subject: Symbol | None = None
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def test_a_wrong_model_name_is_one_sentence(bakery, tmp_path, key, name):
 
 
 @pytest.mark.real_model
-def test_auto_moves_on_and_says_so_but_a_named_model_never_does(bakery, model_folder, tmp_path):
+def test_auto_moves_on_and_later_offers_the_better_model_but_a_named_one_stays(bakery, model_folder, tmp_path):
     refused, fallback = "ibm-granite/granite-3.3-2b-instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     options = ["--json", "--set", "embedder=none", "--set", "max_new_tokens=2", "--set", "device=cpu"]
     options += ["--set", "precision=float32"]  # which spares quantizing another copy
@@ -68,6 +68,12 @@ def test_auto_moves_on_and_says_so_but_a_named_model_never_does(bakery, model_fo
     assert named.returncode and "HTTP 403" in last_line(named)
     assert json.loads(auto.stdout)["model"] == fallback
     assert f"moves on to {fallback}" in auto.stderr
+    with fake_hub.serving({refused: model_folder}, tmp_path) as hub:
+        offered = fgt("ask", QUESTION, *options, cwd=bakery, **hub.variables)
+        assert (json.loads(offered.stdout)["model"], hub.requests) == (fallback, [])
+        assert f"{refused} answers better" in offered.stderr
+        taken = fgt("ask", QUESTION, *options, "--set", "download=always", cwd=bakery, **hub.variables)
+    assert json.loads(taken.stdout)["model"] == refused
 
 
 def test_a_cut_download_says_how_to_mend_it(bakery, encoder_folder, tmp_path):
@@ -128,8 +134,8 @@ def test_the_bar_follows_a_download_by_xet():
     assert (seen[0], seen[-1]) == (40, 100)
 
 
-@pytest.mark.parametrize(("free", "has_bfloat16", "on_disk"), [(2e9, True, [defaults.LARGE_MODEL]), (20e9, False, [])])
-def test_auto_keeps_the_large_model_on_a_busy_gpu_and_spares_an_old_one(monkeypatch, free, has_bfloat16, on_disk):
-    monkeypatch.setattr(defaults.hub, "on_disk", lambda name, layout: name in on_disk)
-    chosen = defaults.choices("auto", {"device": "cuda", "free_bytes": free, "has_bfloat16": has_bfloat16})
-    assert chosen == (on_disk or [*defaults.BETTER_MODELS, defaults.SMALL_MODEL])
+def test_auto_keeps_the_large_model_on_a_busy_gpu_and_spares_an_old_one(monkeypatch):
+    monkeypatch.setattr(defaults.hub, "on_disk", lambda name, layout: name == defaults.LARGE_MODEL)
+    assert defaults.kept({"device": "cuda", "free_bytes": 2e9}) == defaults.LARGE_MODEL
+    old = {"device": "cuda", "free_bytes": 20e9, "has_bfloat16": False}
+    assert defaults.LARGE_MODEL not in defaults.candidates("auto", old)

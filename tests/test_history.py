@@ -236,6 +236,16 @@ def test_questions_about_what_the_code_does_are_left_alone(kiln, engine_for):
         assert not engine.ask(question).commits
 
 
+def test_a_commit_that_shares_a_questions_words_does_not_take_it_over(repository, engine_for):
+    code = 'def save(reply):\n    """The session cookie is written after each reply."""\n    reply.set("sid")\n'
+    commit(repository, "Add the session cookie", {"web.py": code})
+    engine = engine_for(repository, model="none")
+    answer = engine.ask("When was the session cookie written?")
+    assert not answer.commits and "after each reply" in answer.evidence[0].text
+    assert subjects(engine.ask("When did we add the session cookie?")) == ["Add the session cookie"]
+    assert not engine.ask("When did we add the session cookie for admins?").commits
+
+
 def test_a_branch_is_compared_with_the_main_one_and_messages_stay_text(repository, engine_for):
     commit(repository, "Add the kiln", {"oven.py": FIRST})
     engine = engine_for(repository)

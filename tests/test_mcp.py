@@ -9,7 +9,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ListRootsResult, Root
 
-from fgt_lsp.mcp import compact
+from fgt_lsp.answering.rendering import compact
+from fgt_lsp.engine.lookups import LOOKUPS
 from tests import fake_hub
 from tests.support import ENCODER, MODEL, PATIENCE, fgt, git, program, workers_of, write
 
@@ -18,7 +19,7 @@ pytestmark = [pytest.mark.asyncio, pytest.mark.slow]
 QUESTION = "What does preheat_oven do?"
 
 
-def agent(root, variables=None, *switches, **settings):
+def agent(root, variables=None, switches=("--no-compact",), **settings):
     given = {"embedder": "none", "model": MODEL, "max_new_tokens": 16} | settings
     flags = [f"--set={name}={value}" for name, value in given.items()]
     environment = os.environ | (variables or {})
@@ -55,18 +56,7 @@ def ours():
 async def test_search_and_related_equal_the_command_lines_and_follow_the_disk(bakery):
     async with agent(bakery) as client:
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == [
-            "search",
-            "related",
-            "ask",
-            "evidence",
-            "callers",
-            "callees",
-            "trace",
-            "impact",
-            "map",
-            "history",
-        ]
+        assert [tool.name for tool in tools] == ["ask", *LOOKUPS]
         assert all(tool.description and tool.annotations.read_only_hint for tool in tools)
         for typed, tool, arguments in (
             ("sales tax", "search", {"query": "sales tax"}),
@@ -82,11 +72,12 @@ async def test_search_and_related_equal_the_command_lines_and_follow_the_disk(ba
         assert workers_of(ours()[0]) == []
 
 
-async def test_the_other_tools_reply_in_text_and_refuse_unknown_arguments(bakery):
+async def test_tools_reply_in_text_or_as_json_and_refuse_unknown_arguments(bakery):
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Open the bakery"]):
         git(bakery, *arguments)
-    async with agent(bakery) as client:
+    async with agent(bakery, switches=[]) as client, agent(bakery) as program_client:
         for tool, arguments, expected in (
+            ("search", {"query": "sales tax"}, "bakery/till.py:"),
             ("evidence", {"question": "What is the maximum heat?"}, "3: MAX_HEAT = 260"),
             ("callers", {"target": "preheat_oven"}, "\n bake_bread bakery/bread.py:6 preheat_oven(220)"),
             ("callers", {"target": "preheat_oven", "only": "tests", "locations": True}, ":\ntests/test_oven.py:5: "),
@@ -98,14 +89,15 @@ async def test_the_other_tools_reply_in_text_and_refuse_unknown_arguments(bakery
         ):
             text = await said(client, tool, **arguments)
             assert text.startswith(f"In {bakery}:\n") and expected in text
-            assert "no argument `pth`; it takes" in await refusal(client, tool, **arguments, pth="x")
-        assert len((await call(client, "search", query="oven", only="docs", pth="as released"))["hits"]) == 1
+            assert (await call(program_client, tool, **arguments))["complete"]
+            for each in (client, program_client):
+                assert "no argument `pth`; it takes" in await refusal(each, tool, **arguments, pth="x")
 
 
 async def test_compact_replies_keep_to_their_budget_and_say_what_is_left_out(bakery):
     body = "".join(f"    tray_{row} = preheat_oven({row})  # warm the oven\n" for row in range(25))
     write(bakery, {f"shop/s{n}.py": f"from bakery.oven import *\ndef shift_{n}():\n{body}" for n in range(30)})
-    async with agent(bakery, None, "--compact", model="none") as client:
+    async with agent(bakery, None, ["--compact"], model="none") as client:
         text = await said(client, "search", query="preheat_oven")
         assert "6: def preheat_oven(degrees):" in text and len(text) <= 3 * 400
         assert 3 * 400 < len(await said(client, "search", query="warm a tray in the oven")) <= 3 * 1500

@@ -75,3 +75,12 @@ def test_the_manual_lists_every_key_with_its_guard_and_default():
     for name, (_, cell) in rows.items():
         if cell.startswith("`"):
             assert keys.KEYS[name].parse(sources.parse_value(cell.strip("`"))) == getattr(keys.Settings, name)
+
+
+def test_stored_settings_that_name_a_retired_key_still_apply(root, monkeypatch):
+    (root / keys.WORKSPACE_FILE).write_text("steer = false\nmin_chunks = 3\n")
+    sources.user_file().parent.mkdir(parents=True)
+    sources.user_file().write_text("steer = true\nfocus = 0.5\n")
+    monkeypatch.setenv("FGT_STEER", "false")
+    loaded = sources.load(root, {"steer": False}, "the test")
+    assert (loaded.errors, loaded.settings.min_chunks, loaded.settings.focus, len(loaded.warnings)) == ([], 3, 0.5, 4)

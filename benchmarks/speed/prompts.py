@@ -2,17 +2,18 @@
 
 import argparse
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 
 from benchmarks import common, questions
 from benchmarks.engines import engine_for
+from fgt_lsp.answering import pipeline, writing
 from fgt_lsp.answering.context import prompt
-from fgt_lsp.answering.pipeline import Pipeline
-from fgt_lsp.answering.request import Request
+from fgt_lsp.answering.request import Means, Request
 from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.models.answerer import ModelSession
+from fgt_lsp.question.reading import read
 
 
 @dataclass(frozen=True)
@@ -41,5 +42,7 @@ def cases(arguments: argparse.Namespace, session: ModelSession, budget: int, max
 
 def _fitted(engine: SessionEngine, text: str, session: ModelSession, budget: int) -> prompt.Fitted:
     parts, view = engine.session.read(engine.session.ask_patience, threading.Event())
-    steps = Pipeline(Request(text), view, parts.settings, parts.model)
-    return steps.fit(session, searcher := steps.understand(), steps.retrieve(searcher), budget)
+    means = Means(view, parts.settings, parts.model)
+    task = pipeline.prepare(Request(replace(read(text), parts=())), means).task
+    assert task
+    return writing.fit(session, task, means, budget)

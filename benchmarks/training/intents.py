@@ -14,8 +14,8 @@ from benchmarks.training.workspaces import Workspace
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
 from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.index.data.arrays import Floats
-from fgt_lsp.retrieval.query import intent
-from fgt_lsp.retrieval.query.intent import INTENTS
+from fgt_lsp.retrieval.rankers import intent
+from fgt_lsp.retrieval.rankers.intent import INTENTS
 from fgt_lsp.settings.keys import Settings
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

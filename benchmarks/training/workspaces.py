@@ -14,7 +14,7 @@ from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.live import LiveIndex
 from fgt_lsp.models.embedding.encoder import Encoder
-from fgt_lsp.retrieval.query import parsing
+from fgt_lsp.question.query import parse
 from fgt_lsp.retrieval.signals.dense import DenseRetrieval
 from fgt_lsp.retrieval.signals.matches import CANDIDATES, SHORTLIST_FACTOR, Matches
 from fgt_lsp.settings import keys, sources
@@ -58,7 +58,7 @@ class Workspace:
         return self.without(frozenset(each.path for each in self.snapshot.documents()) - paths)
 
     def matches(self, text: str, model: str) -> Matches:
-        parsed = parsing.parse(text)
+        parsed = parse(text)
         vector = _vector(parsed.gist) if model == "with_vector" else None
         return Matches(self.snapshot, parsed, DenseRetrieval(self.snapshot, vector, SHORTLIST_FACTOR * CANDIDATES))
 

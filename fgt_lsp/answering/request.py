@@ -1,52 +1,69 @@
-"""A question as its asker put it."""
+"""What goes into the pipeline: a question as its asker put it, the means to answer it, and who hears of progress."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from fgt_lsp.answering.context.prompt import Turn
-from fgt_lsp.answering.context.topic import Subject, Topic, leans
+from fgt_lsp.answering.context.topic import Topic
+from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.index.view import View
-from fgt_lsp.results import Place
-from fgt_lsp.retrieval.query.parsing import Query, parse
-
-MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
+from fgt_lsp.models.answerer import Answerer
+from fgt_lsp.question.reading import Question
+from fgt_lsp.results import Hit, Place, Preview
+from fgt_lsp.settings.keys import Settings
 
 
 @dataclass(frozen=True)
 class Request:
     """`history` has the earlier turns of its conversation. With `force`, it is answered even if nothing is found.
 
-    `about` is what another part of the same question named.
+    It is about the code at `location` in any case, and about that at `cursor` only if it says "this" or "here".
     """
 
-    question: str
+    question: Question
     id: str = ""
     history: Sequence[Turn] = ()
     location: Place | None = None
+    cursor: Place | None = None
     pin: Sequence[Place] = ()
     mute: Sequence[Place] = ()
     force: bool = False
-    about: Subject | None = None
-
-    @property
-    def stands_alone(self) -> bool:
-        return not (self.location or self.pin or ((self.history or self.about) and leans(self.question)))
 
     @property
     def topic(self) -> Topic | None:
-        return Topic("", self.about) if self.about else self.history[-1].topic if self.history else None
+        return self.history[-1].topic if self.history else None
+
+
+@dataclass(frozen=True)
+class Means:
+    """One snapshot, with the settings and the model that go with it."""
+
+    view: View
+    settings: Settings
+    model: Answerer
+    cancel: threading.Event = field(default_factory=threading.Event)
+    messages: MessageIndex = field(default_factory=MessageIndex)
 
     @property
-    def subject(self) -> Subject | None:
-        """What "it" means, in a follow-up that leans on the turn before."""
-        return self.topic.subject if self.topic and not self.location and leans(self.question) else None
+    def budget(self) -> int:
+        """The tokens of code that the model may read. Loading a model may change it."""
+        return self.settings.context_tokens or self.model.context_tokens
 
-    def query(self, view: View) -> Query:
-        """Words such as "it" and "this" refer to the conversation's topic, or to the code at the location."""
-        context = [self.topic.question or " "] if self.topic and (self.location or leans(self.question)) else []
-        name = self.subject.name if self.subject else ""
-        if self.location:
-            spot = view.spot(self.location)
-            context.append(spot.text[:MAX_QUOTE_CHARS])
-            name = spot.subject
-        return parse(self.question, "\n".join(context), name)
+
+def _ignore(_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Callbacks:
+    """`on_preview` gets the evidence, then `on_chunks` what the answer is made from, and `on_text` each piece of it.
+
+    `on_turn` gets what there is so far for a follow-up to go on from, since one may come before the end.
+    """
+
+    notice: Callable[[str], object] = _ignore
+    on_preview: Callable[[Preview], object] = _ignore
+    on_chunks: Callable[[list[Hit]], object] = _ignore
+    on_text: Callable[[str], object] = _ignore
+    on_turn: Callable[[Turn], object] = _ignore

@@ -9,41 +9,37 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from fgt_lsp.answering.lookups import commits, overviews
-from fgt_lsp.answering.lookups.finding import Finding
 from fgt_lsp.answering.pipeline import EMPTY, NOT_FOUND
 from fgt_lsp.cli.conversation import Asked, Conversation, interruptible
 from fgt_lsp.cli.output import Output
+from fgt_lsp.cli.parser import READ_LINES
 from fgt_lsp.cli.places import path_of, place_of
 from fgt_lsp.cli.reporter import Reporter
-from fgt_lsp.engine.api import MAX_LIMIT, SessionEngine
+from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.engine.configuration import Configuration
+from fgt_lsp.engine.lookups import LOOKUPS, Argument
 from fgt_lsp.errors import BadQuestion, FgtError, UsageError
 from fgt_lsp.models.hub import Missing
 from fgt_lsp.overview import diagram
 from fgt_lsp.references import outline
 from fgt_lsp.results import (
     Answer,
-    Calls,
     Evidence,
     History,
     Impact,
     Located,
     Map,
-    Place,
     Preview,
-    Row,
     Search,
     Trace,
     with_locations,
 )
-from fgt_lsp.text import decode, one_line, printable
+from fgt_lsp.text import decode, printable
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
 MORE = "{:,} more chunks are linked to it; raise --limit, or see `fgt callers` for every call."
 NOT_IN_SCOPE = "Nothing in those files seems to be about that; try other words, or check --path and --only."
 UNRELATED = "No other code seems to be related to that line."
-_WITHOUT_VECTORS = ("callers", "callees", "trace", "impact", "map", "history")
 _MAX_CHAR_BYTES = 4
 _COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
 
@@ -70,12 +66,11 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
             from fgt_lsp.cli import listing
 
             return listing.run(configuration, arguments.json, reporter)
-        if arguments.command in _WITHOUT_VECTORS:
+        if (lookup := LOOKUPS.get(arguments.command)) and lookup.shown_as != "code":
             configuration = replace(configuration, embeds=False)
         command = _Command(arguments, configuration, reporter)
         with SessionEngine(configuration, reporter, watch=command.reads_lines or command.converses) as engine:
-            handler: Callable[[SessionEngine], int] = getattr(command, arguments.command)
-            return handler(engine)
+            return (command.look_up if lookup else command.ask if arguments.command == "ask" else command.index)(engine)
 
 
 def print_json(value: dict[str, Any]) -> None:
@@ -89,10 +84,8 @@ class _Command:
         self._reporter = reporter
         self._output = Output(self._roots)
         self._question = " ".join(getattr(arguments, "question", ()))
-        self.reads_lines = self._question == "-" or (
-            arguments.command in ("callers", "callees") and arguments.target == "-"
-        )
-        self._scope: dict[str, Any] = {"path": getattr(arguments, "path", ()), "only": getattr(arguments, "only", None)}
+        self.reads_lines = arguments.command in READ_LINES and getattr(arguments, "target", self._question) == "-"
+        self._scope = {name: getattr(arguments, name, None) for name in ("path", "only")}
         self._locates = getattr(arguments, "locations", False)
         if getattr(arguments, "stdin", False):
             if self.reads_lines:
@@ -109,19 +102,17 @@ class _Command:
         pin, mute = ([place_of(text, self._roots) for text in given] for given in (arguments.pin, arguments.mute))
         first = Asked(self._question, force=arguments.force, pin=tuple(pin), mute=tuple(mute))
         if self.reads_lines:
-            return self._each_line(
-                lambda line: self._finish(engine, self._answer(engine, replace(first, question=line)))
-            )
+            return self._each_line(lambda line: self._show(engine, self._answer(engine, replace(first, question=line))))
         if self.converses:
 
             def respond(asked: Asked) -> Answer:
                 self._reporter.show()
-                self._finish(engine, answer := self._answer(engine, asked))
+                self._show(engine, answer := self._answer(engine, asked))
                 return answer
 
             self._reporter.hide()  # the model loads while the user types, and a bar would overwrite that
             return Conversation(engine, self._roots, first, respond).run()
-        return self._finish(engine, self._answer(engine, first))
+        return self._show(engine, self._answer(engine, first))
 
     def _answer(self, engine: SessionEngine, asked: Asked) -> Answer:
         streams, answer, previews = not (self._arguments.json or self.reads_lines), None, list[Preview]()
@@ -157,86 +148,28 @@ class _Command:
             print(printable(engine.prompt(answer.id)), end="\n\n", file=sys.stderr)
         return answer
 
-    def evidence(self, engine: SessionEngine) -> int:
-        return self._each(lambda question: self._finish(engine, engine.evidence(question, **self._scope)))
+    def look_up(self, engine: SessionEngine) -> int:
+        lookup = LOOKUPS[self._arguments.command]
+        first, *others = lookup.arguments
 
-    def search(self, engine: SessionEngine) -> int:
-        return self._each(
-            lambda query: self._finish(engine, engine.search(query, self._arguments.limit, **self._scope))
-        )
+        def respond(text: str | None) -> int:
+            given = {each.name: self._value(each, getattr(self._arguments, each.name)) for each in others}
+            return self._show(engine, lookup.run(engine, {first.name: self._value(first, text)} | given | self._scope))
 
-    def _each(self, respond: Callable[[str], int]) -> int:
-        return self._each_line(respond) if self.reads_lines else respond(self._question)
+        if self.reads_lines:
+            return self._each_line(respond)
+        return respond(self._question if first.kind == "question" else getattr(self._arguments, first.name))
 
-    def related(self, engine: SessionEngine) -> int:
-        if (place := place_of(self._arguments.place, self._roots)).start is None:
+    def _value(self, argument: Argument, text: str | None) -> object:
+        """Paths count from the current folder, as the shell completes them."""
+        if not text or argument.kind not in ("target", "place", "code", "folder"):
+            return text
+        if argument.kind != "folder" and (place := place_of(text.strip(), self._roots)).start is not None:
+            return place
+        if argument.kind == "place":
             raise UsageError("Give the place as PATH:LINE, such as src/app.py:12.")
-        return self._finish(engine, engine.related(place, self._arguments.limit))
-
-    def callers(self, engine: SessionEngine) -> int:
-        incoming, limit = self._arguments.command == "callers", self._arguments.limit
-
-        def respond(target: str) -> int:
-            find = engine.callers if incoming else engine.callees
-            result = find(self._target(target), MAX_LIMIT if limit is None else limit, **self._scope)
-            return self._show(result, outline.of_calls(result, incoming=incoming))
-
-        return self._each_line(respond) if self.reads_lines else respond(self._arguments.target)
-
-    callees = callers
-
-    def trace(self, engine: SessionEngine) -> int:
-        start, goal = self._target(self._arguments.target), self._arguments.goal
-        result = engine.trace(start, None if goal is None else self._target(goal), **self._scope)
-        return self._show(result, outline.of_trace(result))
-
-    def impact(self, engine: SessionEngine) -> int:
-        target, diff = self._arguments.target, self._arguments.diff
-        result = engine.impact(None if target is None else self._target(target), diff=diff, **self._scope)
-        return self._show(result, outline.of_impact(result))
-
-    def map(self, engine: SessionEngine) -> int:
-        folder = self._arguments.folder
-        result = engine.map(folder and path_of(folder, self._roots), **self._scope)
-        return self._show(result, overviews.page(result))
-
-    def history(self, engine: SessionEngine) -> int:
-        target, limit = self._arguments.target, self._arguments.limit
-        if target is not None:
-            target = self._target(target) if target.isidentifier() or ":" in target else path_of(target, self._roots)
-        result = engine.history(target, limit, search=self._arguments.search, **self._scope)
-        if result.caveat and (self._arguments.json or self._locates):
-            self._reporter.notice(result.caveat)
-        return self._show(result, commits.page(result))
-
-    def _target(self, text: str) -> str | Place:
-        return place if (place := place_of(text.strip(), self._roots)).start is not None else text
-
-    def _show(self, result: Calls | Trace | Impact | Map | History, shown: list[Row] | Finding) -> int:
-        self._reporter.hide()
-        if self._prints_data(result):
-            pass
-        elif isinstance(result, Calls) and self.reads_lines:
-            print("\t".join(self._output.place(call) + "?" * (not call.sure) for call in result.calls), flush=True)
-        elif getattr(self._arguments, "mermaid", False) and not isinstance(result, Calls | History):
-            print(diagram.mermaid(result) if isinstance(result, Map) else outline.mermaid(result))
-        elif isinstance(shown, Finding):
-            self._output.page(shown)
-        else:
-            self._output.outline(shown, marks_possible=not isinstance(result, Calls))
-        if self._scope["path"] and not result.locations():
-            self._reporter.notice("Nothing was found in those files; check --path.")
-        if not (result.complete or isinstance(result, History)):
-            self._reporter.notice(INCOMPLETE)
-        return 0
-
-    def _prints_data(self, result: Answer | Located) -> bool:
-        """Prints JSON or locations, if they were asked for."""
-        if self._arguments.json:
-            print_json(with_locations(result) if self._locates and not isinstance(result, Answer) else result.to_json())
-        elif self._locates and not isinstance(result, Answer):
-            self._output.locations(result.locations(), in_one_line=self.reads_lines)
-        return bool(self._arguments.json or self._locates)
+        is_name = argument.kind == "target" or (argument.kind == "code" and text.isidentifier())
+        return text if is_name else path_of(text, self._roots)
 
     def index(self, engine: SessionEngine) -> int:
         status = engine.reindex()
@@ -251,43 +184,40 @@ class _Command:
             self._output.status(status)
         return 0
 
-    def _finish(self, engine: SessionEngine, result: Answer | Evidence | Search) -> int:
+    def _show(self, engine: SessionEngine, result: Answer | Located) -> int:
         self._reporter.hide()
-        if self._prints_data(result):
-            pass
+        if self._arguments.json:
+            print_json(with_locations(result) if self._locates and not isinstance(result, Answer) else result.to_json())
+        elif self._locates and not isinstance(result, Answer):
+            self._output.locations(result.locations(), in_one_line=self.reads_lines)
         elif self.reads_lines:
-            hits = (
-                result.chunks
-                if isinstance(result, Answer)
-                else result.hits
-                if isinstance(result, Search)
-                else result.quotes
-            )
-            words = [one_line(result.text)] if isinstance(result, Answer) else []
-            print("\t".join([*words, *map(self._output.place, hits)]), flush=True)
-        elif isinstance(result, Answer):
-            self._output.answer(result)
-        elif isinstance(result, Evidence):
-            self._output.quotes(result.quotes, result.caveat)
+            self._output.line(result)
+        elif getattr(self._arguments, "mermaid", False) and isinstance(result, Map | Trace | Impact):
+            print(diagram.mermaid(result) if isinstance(result, Map) else outline.mermaid(result))
         else:
-            self._output.hits(result.hits)
-        if self._arguments.json or not isinstance(result, Answer):  # else the answer itself has said so
-            if not engine.status().chunks:
-                self._reporter.notice(EMPTY)
-            elif not result.found:
-                usual = UNRELATED if self._arguments.command == "related" else NOT_FOUND
-                self._reporter.notice(NOT_IN_SCOPE if any(self._scope.values()) else usual)
-        if (
-            isinstance(result, Answer)
-            and not (result.found or result.chunks or result.stats.prompt_tokens)
-            and engine.status().chunks
-        ):
-            self._reporter.notice(f"`{'/force' if self.converses else '--force'}` asks the model anyway.")
-        if isinstance(result, Search) and result.more:
-            self._reporter.notice(MORE.format(result.more))
-        if not result.complete:
-            self._reporter.notice(INCOMPLETE)
+            self._output.result(self._arguments.command, result)
+        for notice in self._notices(result, is_empty=not engine.status().chunks):
+            self._reporter.notice(notice)
         return 0
+
+    def _notices(self, result: Answer | Located, *, is_empty: bool) -> Iterator[str]:
+        """What the printed result does not say itself."""
+        is_data = self._arguments.json or self._locates
+        if isinstance(result, Search | Evidence) or (isinstance(result, Answer) and is_data):
+            usual = UNRELATED if self._arguments.command == "related" else NOT_FOUND
+            yield from (
+                [EMPTY] if is_empty else [NOT_IN_SCOPE if any(self._scope.values()) else usual] * (not result.found)
+            )
+        elif not isinstance(result, Answer) and self._scope["path"] and not result.locations():
+            yield "Nothing was found in those files; check --path."
+        if isinstance(result, Answer) and not (result.found or result.chunks or result.stats.prompt_tokens or is_empty):
+            yield f"`{'/force' if self.converses else '--force'}` asks the model anyway."
+        if isinstance(result, Search) and result.more:
+            yield MORE.format(result.more)
+        if isinstance(result, History):
+            yield from filter(None, [result.caveat] * is_data)
+        elif not result.complete:
+            yield INCOMPLETE
 
     def _each_line(self, respond: Callable[[str], object]) -> int:
         """A wrong question still gets its line, so that results stay in step with questions."""

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
@@ -127,10 +128,13 @@ def _device_and_model(choice: local.ModelChoice, chosen: Settings) -> Iterator[C
     yield Check("device", "ok", f"{facts}.")
     if idle:
         yield _idle(idle)
-    names = defaults.choices(chosen.model, hardware)
-    model = local.LocalModel(choice, chosen.unload_after, Listener())
+    names = defaults.candidates(chosen.model, hardware)
+    model = local.LocalModel(replace(choice, download="never"), chosen.unload_after, Listener())
     try:
-        if not any(hub.on_disk(name, hub.DECODER) for name in names):
+        kept = defaults.kept(hardware) if chosen.model == "auto" else hub.on_disk(chosen.model, hub.DECODER)
+        if kept in names[1:]:
+            yield Check("model", "note", f"{names[0]} suits this machine; `download=always` fetches it.")
+        if not kept:
             yield _missing("model", names[0], chosen, "the first question")
             return
         with model.session(threading.Event()) as session:

@@ -9,8 +9,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fgt_lsp.answering.lookups.finding import Finding, counted
-from fgt_lsp.results import Answer, Call, Citation, Hit, Location, Preview, Quote, Row, Status
+from fgt_lsp.answering.rendering import shown
+from fgt_lsp.answering.rendering.finding import counted
+from fgt_lsp.results import (
+    Answer,
+    Call,
+    Calls,
+    Citation,
+    Evidence,
+    History,
+    Hit,
+    Located,
+    Location,
+    Map,
+    Preview,
+    Quote,
+    Row,
+    Search,
+    Status,
+)
 from fgt_lsp.text import one_line, printable, shortened, well_formed
 
 if TYPE_CHECKING:
@@ -46,6 +63,35 @@ class Output:
         owners = [root for root in self._roots if uri.startswith(root.as_uri().rstrip("/") + "/")]
         return max(owners, key=lambda root: len(root.parts))
 
+    def result(self, command: str, result: Answer | Located) -> None:
+        match result:
+            case Answer():
+                self._answer(result)
+            case Evidence():
+                self.quotes(result.quotes, result.caveat)
+            case Search():
+                self._hits(result.hits)
+            case Map() | History() if self._is_terminal:
+                self._markdown(shown.page(result).written(links=True))
+            case Map() | History():
+                self._print((shown.page(result).written(links=False), ""))
+            case _:
+                self._outline(shown.rows(command, result), marks_possible=not isinstance(result, Calls))
+
+    def line(self, result: Answer | Located) -> None:
+        """Its places on one line, after an answer's words."""
+        fields: list[str] = []
+        match result:
+            case Answer():
+                fields = [one_line(result.text), *map(self.place, result.chunks)]
+            case Evidence():
+                fields = list(map(self.place, result.quotes))
+            case Search():
+                fields = list(map(self.place, result.hits))
+            case Calls():
+                fields = [self.place(call) + "?" * (not call.sure) for call in result.calls]
+        print("\t".join(fields), flush=True)
+
     def preview(self, preview: Preview) -> None:
         """A program that reads the pipe expects the answer first, and gets the quotes after it."""
         if self._is_terminal and preview.chunks:
@@ -69,7 +115,7 @@ class Output:
             self._print(("", ""))
 
     def stream(self, text: str) -> None:
-        """A terminal shows the unchecked text only until `answer` replaces it."""
+        """A terminal shows the unchecked text only until `result` replaces it."""
         self._text += printable(text)
         if not self._is_terminal:
             print(printable(text), end="", flush=True)
@@ -96,7 +142,7 @@ class Output:
         elif text and not (self._is_terminal or text.endswith("\n")):
             print(flush=True)
 
-    def answer(self, answer: Answer) -> None:
+    def _answer(self, answer: Answer) -> None:
         if not answer.chunks and answer.nearest:
             if self._is_terminal:
                 self._print((answer.text, ""))
@@ -118,9 +164,9 @@ class Output:
 
         parser = MarkdownIt("commonmark", {"html": False}).enable("table")
         parser.validateLink = lambda url: url.startswith("file:")  # type: ignore[method-assign]  # rich's refuses those
-        shown = Markdown("", code_theme=_THEME)
-        shown.parsed = parser.parse(printable(markdown))
-        self._console.print(shown, soft_wrap=False)
+        page = Markdown("", code_theme=_THEME)
+        page.parsed = parser.parse(printable(markdown))
+        self._console.print(page, soft_wrap=False)
 
     def _checks(self, answer: Answer) -> None:
         """What the Markdown has in its text, for a pipe, which got the model's own words."""
@@ -130,6 +176,8 @@ class Output:
             self._print((f"\nNot in this workspace: {', '.join(answer.unverified)}", ""))
         if answer.unsupported:
             self._print((f"\nNot borne out by the code: {', '.join(answer.unsupported)}", ""))
+        if answer.subject and answer.source == "model":
+            self._print((f"\nSubject: {one_line(answer.subject.name)}", ""))
         if answer.citations:
             self._print(("\nCitations:", ""))
         for each in answer.citations:
@@ -148,19 +196,19 @@ class Output:
                 (f"  cited: {', '.join(lines)}" if numbered and lines else "", "green"),
             )
 
-    def hits(self, hits: Sequence[Hit]) -> None:
+    def _hits(self, hits: Sequence[Hit]) -> None:
         for hit in hits:
             name = (f"  {one_line(hit.name)}".rstrip(), "bold")
             self._print(
                 (self.place(hit), "bold cyan"), (f"-{hit.end}", "dim"), name, (f"  {hit.score:.2f}  {hit.why}", "dim")
             )
             lines = printable(hit.text).split("\n")
-            shown = hit.window(PREVIEW_LINES)
-            if shown.start:
-                self._print((f"       ... {counted(shown.start, 'line')} above", "dim"))
-            self._code(replace(hit, start=hit.start + shown.start), lines[shown.start : shown.stop], hit.match)
+            rows = hit.window(PREVIEW_LINES)
+            if rows.start:
+                self._print((f"       ... {counted(rows.start, 'line')} above", "dim"))
+            self._code(replace(hit, start=hit.start + rows.start), lines[rows.start : rows.stop], hit.match)
             self._print(
-                (f"       ... {counted(more, 'more line')}\n" if (more := len(lines) - shown.stop) else "", "dim")
+                (f"       ... {counted(more, 'more line')}\n" if (more := len(lines) - rows.stop) else "", "dim")
             )
 
     def locations(self, places: Sequence[Location], *, in_one_line: bool) -> None:
@@ -173,13 +221,7 @@ class Output:
         is_near = any(here.is_relative_to(each) or each.is_relative_to(here) for each in self._roots)
         return well_formed(os.path.relpath(path) if is_near and path.anchor == here.anchor else str(path))
 
-    def page(self, finding: Finding) -> None:
-        if self._is_terminal:
-            self._markdown(finding.written(links=True))
-        else:
-            self._print((finding.written(links=False), ""))
-
-    def outline(self, rows: Sequence[Row], *, marks_possible: bool) -> None:
+    def _outline(self, rows: Sequence[Row], *, marks_possible: bool) -> None:
         for row in rows:
             self._print(
                 ("  " * row.depth + one_line(row.label), "" if row.depth else "bold"),

@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
+from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.context.prompt import MAX_TURNS, Turn
-from fgt_lsp.answering.pipeline import Pipeline
-from fgt_lsp.answering.request import Request
+from fgt_lsp.answering.context.topic import Topic
+from fgt_lsp.answering.request import Callbacks, Means, Request
 from fgt_lsp.engine.configuration import Configuration
+from fgt_lsp.engine.lookups import COMMITS, MAX_LIMIT
 from fgt_lsp.engine.runtime import Parts, Runtime
 from fgt_lsp.engine.session import Session
 from fgt_lsp.errors import BadQuestion, UsageError
@@ -20,24 +22,36 @@ from fgt_lsp.index.data.scope import Scope
 from fgt_lsp.index.view import View
 from fgt_lsp.models.protocol import text_of
 from fgt_lsp.overview import survey
+from fgt_lsp.question.reading import read
 from fgt_lsp.references import calls, changes, impact, narrowing, targets, trace
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.references.symbols import call_of, symbol_of
 from fgt_lsp.references.values import Defined
-from fgt_lsp.results import Answer, Calls, Evidence, History, Hit, Impact, Map, Place, Preview, Search, Status, Trace
+from fgt_lsp.results import (
+    Answer,
+    Calls,
+    Evidence,
+    History,
+    Hit,
+    Impact,
+    Map,
+    Place,
+    Preview,
+    Search,
+    Status,
+    Symbol,
+    Trace,
+)
 from fgt_lsp.retrieval import related, selection
 from fgt_lsp.retrieval.matched import with_matches
-from fgt_lsp.retrieval.query.parsing import parse
 from fgt_lsp.retrieval.searcher import Searcher
 from fgt_lsp.text import printable, unify_line_ends, well_formed
-
-MAX_LIMIT = 100_000
-COMMITS = 20
 
 StrPath = str | os.PathLike[str]
 Target = str | Place
 Globs = str | Sequence[str]
 Only = Literal["source", "tests", "docs"]
+Exchange = tuple[str, str, Symbol | None]  # a question, its answer, and the subject that it showed
 
 
 class Engine:
@@ -71,7 +85,7 @@ class Engine:
         parts, view = self._read(cancel, query)
         view = view.within(scope)
         with parts.index.quiet():
-            searcher = Searcher.of(view, parts.settings, query, parse(query), cancel)
+            searcher = Searcher.of(view, parts.settings, read(query, looks_up=False), cancel)
             ranking = searcher.search(view.snapshot, limit)
         hits, found = with_matches(view.snapshot, searcher.query, ranking.best), ranking.found
         # The floor would only force noise in, where there is nothing to find.
@@ -185,10 +199,9 @@ class Engine:
     ) -> Evidence:
         """The few lines that answer a question, as `ask` shows them first. No answering model is loaded."""
         question, scope, cancel = self._question(question), self._scope(path, only), cancel or threading.Event()
-        parts, view = self._session.read(self._session.ask_patience, cancel)
-        pipeline = Pipeline(Request(question), view.within(scope), parts.settings, parts.model, cancel)
-        with parts.index.quiet():
-            blank = replace(pipeline, messages=self._session.messages).prepare().blank
+        means = self._means(cancel)
+        with means.view.index.quiet():
+            blank = pipeline.prepare(Request(read(question)), replace(means, view=means.view.within(scope))).blank
         quotes = [each for each in blank.evidence if scope.holds(each.path)]  # a look-up is in the whole graph
         return Evidence(quotes, blank.found and bool(quotes or not scope), blank.complete, blank.caveat)
 
@@ -198,6 +211,7 @@ class Engine:
         *,
         id: str | None = None,
         location: Place | None = None,
+        cursor: Place | None = None,
         follow_up: str | None = None,
         pin: Sequence[Place] = (),
         mute: Sequence[Place] = (),
@@ -210,22 +224,25 @@ class Engine:
         """The answer of the index, the model, or both. The callbacks come in the order of the arguments.
 
         `on_preview` gets the evidence, `on_chunks` what the answer is made from, and `on_text` each piece of it.
-        `follow_up` is an earlier answer's id, also a stopped one's.
+        `follow_up` is an earlier answer's id, also a stopped one's. The question is about the code at `location`,
+        and about that at `cursor` only if it says "this" or "here".
         If nothing is found, the model is only asked with `force`.
         """
         question, cancel, session = self._question(question), cancel or threading.Event(), self._session
         history = [] if follow_up is None else session.conversations.turns(follow_up)
         if follow_up is not None and not history:
             raise UsageError(f"There is no earlier answer `{follow_up[:80]}` to follow up; ask a new question.")
-        request = Request(question, id or session.conversations.new_id(), history, location, pin, mute, force)
+        request = Request(
+            read(question), id or session.conversations.new_id(), history, location, cursor, pin, mute, force
+        )
 
         def remember(turn: Turn) -> None:
             session.conversations.remember(request.id, [*history, turn])
 
         remember(Turn(question, "", topic=request.topic))
-        parts, view = session.read(session.ask_patience, cancel)
-        callbacks = (session.runtime.listener.notice, on_chunks, on_text, on_preview, remember)
-        answer, turn = Pipeline(request, view, parts.settings, parts.model, cancel, *callbacks, session.messages).run()
+        means = self._means(cancel)
+        callbacks = Callbacks(session.runtime.listener.notice, on_preview, on_chunks, on_text, remember)
+        answer, turn = pipeline.respond(pipeline.prepare(request, means), means, callbacks)
         remember(turn)
         return answer
 
@@ -280,6 +297,10 @@ class Engine:
     def _scope(self, path: Globs, only: Only | None) -> Scope:
         return Scope.of(path, only, [each.root for each in self._session.runtime.parts.index.folders])
 
+    def _means(self, cancel: threading.Event) -> Means:
+        parts, view = self._session.read(self._session.ask_patience, cancel)
+        return Means(view, parts.settings, parts.model, cancel, self._session.messages)
+
     def _find(self, target: Target, cancel: threading.Event) -> tuple[View, Defined]:
         return (view := self._session.files(cancel)), targets.find(view, target)
 
@@ -295,12 +316,13 @@ class SessionEngine(Engine):
     ) -> None:
         self.session = self._session = kind(Runtime(configuration, listener, watch=watch))
 
-    def restore(self, id: str, exchanges: Sequence[tuple[str, str]], cancel: threading.Event) -> None:
+    def restore(self, id: str, exchanges: Sequence[Exchange], cancel: threading.Event) -> None:
         """Makes questions and answers that a client has kept the conversation up to the answer `id`."""
-        (parts, view), turns = self.session.read(self.session.ask_patience, cancel), list[Turn]()
-        for question, text in exchanges[-MAX_TURNS:]:
-            request = Request(self._question(question), history=turns.copy())
-            turns.append(Pipeline(request, view, parts.settings, parts.model, cancel).recall(well_formed(text)))
+        means, turns = self._means(cancel), list[Turn]()
+        for question, text, subject in exchanges[-MAX_TURNS:]:
+            request = Request(read(self._question(question)), history=turns.copy())
+            turn = pipeline.turn_of(pipeline.prepare(request, means), well_formed(text))
+            turns.append(replace(turn, topic=Topic(question, subject)) if subject else turn)
         self.session.conversations.remember(id, turns)
 
 

@@ -17,7 +17,7 @@ from fgt_lsp.events import check
 from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.history.repository import Repository
 from fgt_lsp.index.view import View
-from fgt_lsp.retrieval.query.parsing import parse
+from fgt_lsp.question.query import parse
 
 REMEMBERED_ANSWERS = 200
 MESSAGES_DELAY_SECONDS = 3

@@ -80,7 +80,6 @@ def _right(scope: Scope) -> list[Arm]:
 
 def _answers(scope: Scope) -> list[Arm]:
     local = [
-        Arm("no steering", {"steer": False}),
         Arm("no focus", {"focus": 0.0}, work="follows"),
         Arm("paper's focus", {"focus_mode": "paper"}, work="follows"),
     ]

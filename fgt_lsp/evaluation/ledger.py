@@ -10,16 +10,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from fgt_lsp.errors import UsageError, brief
+from fgt_lsp.index.storage.checkpoint import BUILD
 
 FILE = "trials.jsonl"
 FORMAT = 1
-PIPELINE = 2  # raise it when the same question and settings come to another prompt; a line without one has 1
-RANKING_ONLY = ("signals",)  # the experiments that no prompt bears on
+PIPELINE = BUILD.hex()[:12]  # stands for all of fgt's code and weights. Earlier releases wrote 2, or nothing for 1
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`setup` stands for the model and the settings, `code` for the files, and `labels` for the question's."""
+    """`setup` stands for the models and the settings, `code` for the files, and `labels` for the question's."""
 
     setup: str
     workspace: str
@@ -33,11 +33,11 @@ class Entry:
     values: dict[str, float] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     format: int = FORMAT
-    pipeline: int = PIPELINE
+    pipeline: str | int = PIPELINE
 
     @property
     def is_outdated(self) -> bool:
-        return self.pipeline != PIPELINE and self.experiment not in RANKING_ONLY
+        return self.pipeline != PIPELINE
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -45,7 +45,7 @@ class Entry:
 
 
 class Ledger:
-    """`entries` are the latest with this `setup`. Lines of other setups, and of older code, stay in the file."""
+    """`entries` are the latest with this `setup`, or else outdated ones. No line ever leaves the file."""
 
     def __init__(self, path: Path, setup: str) -> None:
         self._path = path
@@ -54,7 +54,8 @@ class Ledger:
         self._is_cut = not content.endswith(b"\n") and bool(content)
         for line in content.splitlines():
             with suppress(ValueError, TypeError):  # a line that a kill cut short is only run again
-                if (entry := Entry(**{"pipeline": 1, **json.loads(line)})).setup == setup:
+                entry = Entry(**{"pipeline": 1, **json.loads(line)})
+                if entry.key not in self.entries if entry.is_outdated else entry.setup == setup:
                     self._keep(entry)
 
     def add(self, entry: Entry) -> None:

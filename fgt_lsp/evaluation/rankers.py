@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fgt_lsp.index.data.snapshot import Snapshot
-from fgt_lsp.retrieval.query import parsing
+from fgt_lsp.question.query import parse
 from fgt_lsp.retrieval.ranked import Ranked, best_first, hit_of
 from fgt_lsp.retrieval.searcher import Ranking, Searcher
 from fgt_lsp.retrieval.signals.keywords import SATURATION, Keywords
@@ -14,7 +14,7 @@ _CANDIDATES = 5000
 
 def bm25(snapshot: Snapshot, text: str, limit: int) -> list[Ranked]:
     """The peer: BM25 alone, over the same chunks and stems."""
-    query = parsing.parse(text)
+    query = parse(text)
     words = Keywords(snapshot, {stem: term._replace(weight=1) for stem, term in query.stems.items()}, query)
     counts = words.counts(words.rows)[0]
     scores = (counts / (counts + SATURATION)) @ words.weights

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -47,7 +47,6 @@ SETUP = (
     "context_tokens",
     "focus",
     "focus_mode",
-    "steer",
     "temperature",
     "seed",
     "max_new_tokens",
@@ -100,7 +99,8 @@ def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary
             setup = {name: getattr(chosen, name) for name in SETUP}
             setup |= {"model": session.name, "precision": session.precision, "window": scope.levels[-1]}
             setup |= {"quick": plan.quick, "version": version("fgt-lsp")}
-        book = Ledger(plan.out / ledger.FILE, fingerprint := setup_fingerprint(setup))
+            models = [session.identity, parts.index.embedder_identity]  # a folder's weights can change under its name
+        book = Ledger(plan.out / ledger.FILE, fingerprint := _fingerprint([setup, models]))
         workspace = str(folder.real_root)
         code = _fingerprint(sorted(_fingerprint([each.path, each.content]) for each in snapshot.documents()))
         tasks = _tasks(plan, asked, scope, listener)
@@ -195,7 +195,7 @@ def _work(tasks: list[_Task], bench: Bench, book: Ledger, blank: Entry, listener
             experiment=task.experiment,
             arm=task.arm.name,
             question=task.question.text,
-            labels=labels_fingerprint(task.question),
+            labels=_fingerprint(asdict(task.question)),
             kind=task.question.kind,
         )
         for task in tasks
@@ -220,17 +220,6 @@ def _work(tasks: list[_Task], bench: Bench, book: Ledger, blank: Entry, listener
 def _has(book: Ledger, wanted: Entry) -> bool:
     known = book.entries.get(wanted.key)
     return known is not None and not known.is_outdated and (known.code, known.labels) == (wanted.code, wanted.labels)
-
-
-def setup_fingerprint(setup: Mapping[str, object]) -> str:
-    """`reads` counts only if it is changed, so that trials from before it was a setting are still found."""
-    return _fingerprint({name: value for name, value in setup.items() if (name, value) != ("reads", "evidence")})
-
-
-def labels_fingerprint(question: Question) -> str:
-    """Likewise, patterns count only if there are any."""
-    labels = asdict(question).items()
-    return _fingerprint({name: value for name, value in labels if value or name not in ("must", "wrong")})
 
 
 def _fingerprint(value: object) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fgt_lsp.events import check
 from fgt_lsp.history.repository import Repository
 from fgt_lsp.index.data import terms
-from fgt_lsp.retrieval.query.parsing import parse
+from fgt_lsp.question.query import parse
 
 MAX_MESSAGE_CHARS = 4000  # that are indexed; the rest of a longer one is a log or a list
 SATURATION, LENGTH_WEIGHT = 1.2, 0.6

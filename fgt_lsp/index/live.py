@@ -71,6 +71,10 @@ class LiveIndex:
         return self._embedding is not None
 
     @property
+    def embedder_identity(self) -> str:
+        return self._embedding.identity if self._embedding else ""
+
+    @property
     def embedder_failure(self) -> FgtError | None:
         return self._embedding.failure if self._embedding else None
 

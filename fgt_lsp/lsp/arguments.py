@@ -3,10 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
+from fgt_lsp.engine.api import Exchange
+from fgt_lsp.engine.lookups import REQUIRED, Argument
 from fgt_lsp.errors import UsageError
 from fgt_lsp.lsp.anchors import Anchor
 from fgt_lsp.lsp.buffers import path_of
-from fgt_lsp.results import Place
+from fgt_lsp.results import Place, Symbol
 from fgt_lsp.text import unify_line_ends
 
 T = TypeVar("T", str, int, bool)
@@ -35,20 +37,34 @@ class Arguments:
             raise self._wrong(name, _IN_WORDS[kind])
         return value
 
-    def location(self) -> Place | None:
-        """A selection that ends at the start of a line does not include that line."""
-        match self._fields.get("location"):
+    def location(self, name: str = "location") -> Place | None:
+        """A selection that ends at the start of a line does not include that line. A cursor may be in any buffer."""
+        match self._fields.get(name):
             case None:
                 return None
             case {"uri": str(uri), "range": {"start": {"line": int(first)}, "end": {"line": int(last)} as end}}:
-                if (path := path_of(uri)) is None:
+                if (path := path_of(uri)) is None and name == "location":
                     raise UsageError("That buffer is no file in the workspace; save it there, and ask again.")
-                return Place(str(path), first + 1, last + (last == first or end.get("character") != 0))
-        raise self._wrong("location", "an LSP Location")
+                return (
+                    Place(str(path), first + 1, last + (last == first or end.get("character") != 0)) if path else None
+                )
+        raise self._wrong(name, "an LSP Location")
 
-    def target(self, name: str = "target") -> str | Place | None:
-        """A name or "PATH:LINE", or else the line at which `location` starts."""
-        return self.get(name, str) or self.location()
+    def value(self, name: str, argument: Argument) -> object:
+        """That of a look-up's argument, which the protocol calls `name`. The engine says what is missing."""
+        match argument.kind:
+            case "number":
+                return self.get(name, int)
+            case "revision":
+                if not isinstance(value := self._fields.get(name), str | bool | None):
+                    raise self._wrong(name, "true, or a git revision")
+                return value
+            case "folder":
+                return path_of(self.get(name, str) or "") or self.get(name, str)
+            case "place":
+                return self.location() or Place("")
+        here = self.location() if argument.kind in ("target", "code") and name != "to" else None
+        return self.get(name, str) or here or ("" if argument.default is REQUIRED else None)
 
     def scope(self) -> dict[str, Any]:
         """The engine's `path` and `only`."""
@@ -56,11 +72,6 @@ class Arguments:
         if not (isinstance(path, str) or (isinstance(path, list) and all(isinstance(each, str) for each in path))):
             raise self._wrong("path", "a glob, or a list of them")
         return {"path": path, "only": self.get("only", str)}
-
-    def revision(self) -> str | bool | None:
-        if not isinstance(value := self._fields.get("diff"), str | bool | None):
-            raise self._wrong("diff", "true, or a git revision")
-        return value
 
     def anchors(self, name: str) -> list[Anchor]:
         given = self._fields.get(name) or []
@@ -74,16 +85,20 @@ class Arguments:
             raise self._wrong("path", "a file, `start` to a line, and `text` or `name` to a string")
         return _anchor(self._fields)
 
-    def exchanges(self) -> list[tuple[str, str]]:
-        given = self._fields.get("history") or []
-        pairs = (
-            [(each.get("question"), each.get("text")) for each in given if isinstance(each, dict)]
-            if isinstance(given, list)
-            else []
-        )
-        found = [(one, two) for one, two in pairs if isinstance(one, str) and isinstance(two, str)]
-        if given and not (isinstance(given, list) and len(found) == len(given)):
-            raise self._wrong("history", "a list of {question, text}")
+    def exchanges(self) -> list[Exchange]:
+        given, found = self._fields.get("history") or [], list[Exchange]()
+        for each in given if isinstance(given, list) else [None]:
+            match each:
+                case {
+                    "question": str(question),
+                    "text": str(text),
+                    "subject": {"name": str(name), "uri": str(uri), "line": int(line)},
+                }:
+                    found.append((question, text, Symbol(name, "function", "", uri, line, line)))
+                case {"question": str(question), "text": str(text)}:
+                    found.append((question, text, None))
+                case _:
+                    raise self._wrong("history", "a list of {question, text, subject?}")
         return found
 
     def _wrong(self, name: str, wanted: str) -> UsageError:

@@ -6,55 +6,57 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from fgt_lsp.answering.lookups import commits, overviews
-from fgt_lsp.answering.rendering import markup, render
-from fgt_lsp.engine.api import COMMITS, MAX_LIMIT
+from fgt_lsp.answering.rendering import markup, render, shown
+from fgt_lsp.engine.lookups import LOOKUPS, Lookup
 from fgt_lsp.errors import FgtError, UsageError
 from fgt_lsp.events import Progress, working
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.lsp.actions import ASK
 from fgt_lsp.lsp.anchors import Anchor
 from fgt_lsp.lsp.arguments import Arguments
-from fgt_lsp.lsp.buffers import path_of
 from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.lenses import SHOW, Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
-from fgt_lsp.references import outline
 from fgt_lsp.results import (
     Answer,
-    Calls,
+    Evidence,
     History,
     Hit,
-    Impact,
-    Located,
     Map,
     Place,
     Preview,
-    Row,
-    Trace,
+    Search,
     with_locations,
 )
 from fgt_lsp.text import fenced, shortened
 from fgt_lsp.threads import in_thread
 
 ANSWER_DELTA = "fgt/answerDelta"
-_NARROWING = ("path", "only", "locations")
+_SPELLED = {"start": "from"}  # the protocol's names for arguments
+_FORMS = {"code": (), "outline": ("outline",), "page": ("page", "show")}
+
+
+def _fields(lookup: Lookup) -> tuple[str, ...]:
+    """A `location` may stand for its first argument, and makes a search one for related code."""
+    own = (_SPELLED.get(each.name, each.name) for each in lookup.arguments if each.kind != "place")
+    takes_location = lookup.arguments[0].kind in ("target", "place", "code") or lookup.name == "search"
+    return (
+        *own,
+        *["location"] * takes_location,
+        *_FORMS[lookup.shown_as],
+        *["path", "only", "locations"] * lookup.narrows,
+    )
+
+
 FIELDS = {
-    ASK: ("question", "id", "location", "followUp", "history", "pin", "mute", "force", "show"),
-    "fgt.evidence": ("question", *_NARROWING),
-    "fgt.search": ("query", "location", "limit", *_NARROWING),
-    "fgt.callers": ("target", "location", "limit", "outline", *_NARROWING),
-    "fgt.callees": ("target", "location", "limit", "outline", *_NARROWING),
-    "fgt.trace": ("from", "location", "to", "outline", *_NARROWING),
-    "fgt.impact": ("target", "location", "diff", "outline", *_NARROWING),
-    "fgt.map": ("folder", "page", "show", *_NARROWING),
-    "fgt.history": ("target", "location", "search", "limit", "page", "show", *_NARROWING),
+    ASK: ("question", "id", "location", "cursor", "followUp", "history", "pin", "mute", "force", "show"),
+    **{f"fgt.{name}": _fields(lookup) for name, lookup in LOOKUPS.items()},
     "fgt.status": (),
     "fgt.reindex": (),
     "fgt.pause": (),
@@ -69,7 +71,6 @@ FIELDS = {
 }
 
 Json = dict[str, Any]
-Result = TypeVar("Result", Calls, Trace, Impact)
 
 
 class Commands:
@@ -89,7 +90,9 @@ class Commands:
     async def run(self, command: str, arguments: Sequence[Any] | None) -> Json | None:
         if command not in FIELDS:
             raise UsageError(f"There is no command `{command[:80]}`; use one of {', '.join(FIELDS)}.")
-        handler: Callable[[Arguments], Awaitable[Json | None]] = getattr(self, "_" + command.removeprefix("fgt."))
+        name = command.removeprefix("fgt.")
+        handler: Callable[[Arguments], Awaitable[Json | None]]
+        handler = partial(self._look_up, LOOKUPS[name]) if name in LOOKUPS else getattr(self, f"_{name}")
         return await handler(Arguments(command, arguments, FIELDS[command]))
 
     async def _ask(self, arguments: Arguments) -> Json | None:
@@ -108,7 +111,7 @@ class Commands:
         question = arguments.get("question", str) or ""
         location, pin, mute = arguments.location(), arguments.anchors("pin"), arguments.anchors("mute")
         follow_up, force = arguments.get("followUp", str), bool(arguments.get("force", bool))
-        history = arguments.exchanges()
+        history, cursor = arguments.exchanges(), arguments.location("cursor")
 
         def ask(cancel: threading.Event) -> Answer:
             def send(delta: Json) -> None:
@@ -136,6 +139,7 @@ class Commands:
                     question,
                     id=id,
                     location=location,
+                    cursor=cursor,
                     follow_up=follow_up,
                     pin=[each.place_now(self._document(each, cancel)) for each in pin],
                     mute=[each.place_now(self._document(each, cancel)) for each in mute],
@@ -172,72 +176,36 @@ class Commands:
         except FgtError as error:
             self._messenger.notice(str(error), types.MessageType.Error)
 
-    async def _evidence(self, arguments: Arguments) -> Json:
-        question = arguments.get("question", str) or ""
-        evidence = await in_thread(lambda cancel: self._engine.evidence(question, **arguments.scope(), cancel=cancel))
-        id, title = f"search:{next(self._searches)}", question.strip()
-        self.pages.keep(id, title, render.page(title, "\n\n".join(map(markup.quoted, evidence.quotes)), []))
-        self._set_lenses(Lenses(id, title, evidence.quotes, evidence=evidence.quotes))
-        return _located(arguments, evidence)
-
-    async def _search(self, arguments: Arguments) -> Json:
-        query, location, limit = arguments.get("query", str), arguments.location(), arguments.get("limit", int)
-        most = 10 if limit is None else limit
-        if location and not query:
+    async def _look_up(self, lookup: Lookup, arguments: Arguments) -> Json:
+        if lookup.name == "search" and arguments.location() and not arguments.get("query", str):
             if any(arguments.scope().values()):
                 raise UsageError("`path` and `only` narrow a `query`, not related code; leave them out.")
-            search = await in_thread(lambda cancel: self._engine.related(location, most, cancel=cancel))
-        else:
-            search = await in_thread(
-                lambda cancel: self._engine.search(query or "", most, **arguments.scope(), cancel=cancel)
-            )
-        id, title = f"search:{next(self._searches)}", (query or "Related code").strip()
-        self.pages.keep(id, title, render.page(title, "", search.hits))
-        self._set_lenses(Lenses(id, title, search.hits))
-        return _located(arguments, search)
-
-    async def _callers(self, arguments: Arguments, *, incoming: bool = True) -> Json:
-        target, limit = arguments.target() or "", arguments.get("limit", int)
-        find, most = self._engine.callers if incoming else self._engine.callees, MAX_LIMIT if limit is None else limit
-        result = await in_thread(lambda cancel: find(target, most, **arguments.scope(), cancel=cancel))
-        return _outlined(arguments, result, partial(outline.of_calls, incoming=incoming))
-
-    async def _callees(self, arguments: Arguments) -> Json:
-        return await self._callers(arguments, incoming=False)
-
-    async def _trace(self, arguments: Arguments) -> Json:
-        start, goal = arguments.target("from") or "", arguments.get("to", str) or None
-        result = await in_thread(lambda cancel: self._engine.trace(start, goal, **arguments.scope(), cancel=cancel))
-        return _outlined(arguments, result, outline.of_trace)
-
-    async def _impact(self, arguments: Arguments) -> Json:
-        target, diff = arguments.target(), arguments.revision()
+            lookup = LOOKUPS["related"]
+        given = {each.name: arguments.value(_SPELLED.get(each.name, each.name), each) for each in lookup.arguments}
         result = await in_thread(
-            lambda cancel: self._engine.impact(target, diff=diff, **arguments.scope(), cancel=cancel)
+            partial(lookup.run, self._engine, given | (arguments.scope() if lookup.narrows else {}))
         )
-        return _outlined(arguments, result, outline.of_impact)
+        data = with_locations(result) if arguments.get("locations", bool) else result.to_json()
+        if isinstance(result, Search | Evidence):
+            self._mark(str(given.get("query") or given.get("question") or "Related code").strip(), result)
+        elif isinstance(result, Map | History):
+            page = shown.page(result).alone(_title(result, given), result.complete or isinstance(result, History))
+            if arguments.get("show", bool):
+                self.pages.keep(
+                    id := f"page:{next(self._searches)}", page.question, render.page(page.question, page.markdown, [])
+                )
+                await self._open(id)
+            data |= {"page": page.to_json()} if arguments.get("page", bool) else {}
+        elif arguments.get("outline", bool):
+            data["outline"] = [row.to_json() for row in shown.rows(lookup.name, result)]
+        return data
 
-    async def _map(self, arguments: Arguments) -> Json:
-        folder = arguments.get("folder", str) or ""
-        path = path_of(folder) or folder
-        result = await in_thread(lambda cancel: self._engine.map(path, **arguments.scope(), cancel=cancel))
-        title = "Map" if result.folder == "." else f"Map of {result.folder}"
-        return await self._paged(arguments, result, overviews.page(result).alone(title, result.complete))
-
-    async def _history(self, arguments: Arguments) -> Json:
-        target, search, limit = arguments.target(), arguments.get("search", str), arguments.get("limit", int)
-        find = partial(self._engine.history, target, COMMITS if limit is None else limit, search=search)
-        result = await in_thread(lambda cancel: find(**arguments.scope(), cancel=cancel))
-        title = f"History of {result.place.text}" if result.place else f"Commits: {search}" if search else "Commits"
-        return await self._paged(arguments, result, commits.page(result).alone(title, True))
-
-    async def _paged(self, arguments: Arguments, result: Map | History, page: Answer) -> Json:
-        if arguments.get("show", bool):
-            self.pages.keep(
-                id := f"page:{next(self._searches)}", page.question, render.page(page.question, page.markdown, [])
-            )
-            await self._open(id)
-        return _located(arguments, result) | ({"page": page.to_json()} if arguments.get("page", bool) else {})
+    def _mark(self, title: str, result: Search | Evidence) -> None:
+        """The lenses move to what was found."""
+        id = f"search:{next(self._searches)}"
+        hits, quotes = (result.hits, []) if isinstance(result, Search) else ([], result.quotes)
+        self.pages.keep(id, title, render.page(title, "\n\n".join(map(markup.quoted, quotes)), hits))
+        self._set_lenses(Lenses(id, title, hits or quotes, evidence=quotes))
 
     async def _status(self, arguments: Arguments) -> Json:
         return self._engine.status().to_json()
@@ -303,11 +271,8 @@ class Commands:
             self._messenger.request(self._server.workspace_code_lens_refresh_async(None))
 
 
-def _located(arguments: Arguments, result: Located) -> Json:
-    return with_locations(result) if arguments.get("locations", bool) else result.to_json()
-
-
-def _outlined(arguments: Arguments, result: Result, rows: Callable[[Result], list[Row]]) -> Json:
-    return _located(arguments, result) | (
-        {"outline": [row.to_json() for row in rows(result)]} if arguments.get("outline", bool) else {}
-    )
+def _title(result: Map | History, given: Json) -> str:
+    if isinstance(result, Map):
+        return "Map" if result.folder == "." else f"Map of {result.folder}"
+    search = given["search"]
+    return f"History of {result.place.text}" if result.place else f"Commits: {search}" if search else "Commits"

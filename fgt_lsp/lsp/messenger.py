@@ -73,13 +73,19 @@ class Messenger(Listener):
         self.later(self._on_settings)
 
     def allow_download(self, name: str, size: int) -> bool:
+        needed = f"FGT needs the model {_unlinked(name)} ({size_in_words(size)})."
+        return self._agrees(f"{needed} It is fetched once, and runs on this machine.")
+
+    def offer(self, better: str, kept: str) -> bool:
+        return self._agrees(
+            f"{better} answers better on this machine than {kept}. It is a download of several GB. "
+            "To keep your model and not be asked again, name it in the `model` setting."
+        )
+
+    def _agrees(self, text: str) -> bool:
         async def ask() -> bool:
-            question = types.ShowMessageRequestParams(
-                types.MessageType.Info,
-                f"FGT needs the model {_unlinked(name)} ({size_in_words(size)}). "
-                "It is fetched once, and runs on this machine.",
-                [types.MessageActionItem(_ALLOW), types.MessageActionItem(_DECLINE)],
-            )
+            actions = [types.MessageActionItem(_ALLOW), types.MessageActionItem(_DECLINE)]
+            question = types.ShowMessageRequestParams(types.MessageType.Info, text, actions)
             choice = await self.request(self._server.window_show_message_request_async(question))
             return choice is not None and choice.title == _ALLOW
 

@@ -7,15 +7,15 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.resolve import ListRoots, Resolve
 from mcp.types import CallToolResult, ListRootsResult, TextContent
 
+from fgt_lsp.answering.rendering import compact
 from fgt_lsp.engine.api import Engine
 from fgt_lsp.errors import FgtError, brief
-from fgt_lsp.mcp import compact
 from fgt_lsp.mcp.workspace import Workspace
 from fgt_lsp.results import Answer, History, Located, with_locations
 from fgt_lsp.text import one_line, printable
@@ -24,8 +24,6 @@ from fgt_lsp.threads import in_thread
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1  # clients that hear of progress wait longer for a slow answer
-
-Result = TypeVar("Result", bound=Answer | Located)
 
 
 @dataclass(frozen=True)
@@ -36,24 +34,24 @@ class Call:
 
     async def reply(
         self,
-        work: Callable[[Engine, threading.Event], Result],
-        shown: Callable[[Result], compact.Reply] | None,
+        name: str,
+        work: Callable[[Engine, threading.Event], Answer | Located],
         budget: int | None,
         locations: bool = False,
     ) -> CallToolResult:
-        """The result as `shown`, or else as JSON. A failure is a sentence that the agent can act on."""
+        """The result of the tool `name`, as short text or JSON. A failure is a sentence that the agent can act on."""
 
         def run(cancel: threading.Event) -> CallToolResult:
             engine = self.workspace.engine(self.roots)
             result = work(engine, cancel)
             located = result if locations and isinstance(result, Located) else None
-            if not shown:
+            if not self.workspace.is_compact:
                 data = with_locations(located) if located else result.to_json()
                 text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
                 return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
             folders = ", ".join(str(each.root) for each in engine.session.runtime.parts.configuration.folders)
             note = "" if result.complete or isinstance(result, History) else compact.INCOMPLETE
-            reply = compact.of_locations(located) if located else shown(result)
+            reply = compact.of_locations(located) if located else compact.of(name, result, budget)
             return _said(reply.text(one_line(f"In {folders}{note}:"), budget))
 
         task = asyncio.ensure_future(in_thread(run))

@@ -1,6 +1,5 @@
 """`fgt mcp`: serve the engine's tools over standard input and output."""
 
-import inspect
 from contextlib import closing, nullcontext
 from importlib.metadata import version
 from typing import Any
@@ -10,19 +9,17 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from fgt_lsp.engine.configuration import Configuration
+from fgt_lsp.engine.lookups import LOOKUPS
 from fgt_lsp.events import Listener
-from fgt_lsp.mcp.tools import Tools
+from fgt_lsp.mcp import tools
 from fgt_lsp.mcp.workspace import Workspace
 from fgt_lsp.text import shortened
-
-IN_JSON = ("search", "related", "ask")  # unless it is compact; programs depend on that
-IN_TEXT = ("evidence", "callers", "callees", "trace", "impact", "map", "history")
 
 
 def serve(configuration: Configuration, listener: Listener, *, compact: bool, follows_client: bool) -> None:
     """Returns when the client closes standard input."""
     roots = ", ".join(str(folder.root) for folder in configuration.folders)
-    workspace = Workspace(configuration, listener, follows_client=follows_client)
+    workspace = Workspace(configuration, listener, follows_client=follows_client, is_compact=compact)
     server = _Server(
         "fgt",
         version=version("fgt-lsp"),
@@ -32,11 +29,8 @@ def serve(configuration: Configuration, listener: Listener, *, compact: bool, fo
         log_level="WARNING",
         lifespan=lambda _: nullcontext(workspace),
     )
-    server.strict = (*IN_JSON, *IN_TEXT) if compact else IN_TEXT
-    tools, hints = Tools(compact), ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for name in (*IN_JSON, *IN_TEXT):
-        told = inspect.getdoc(tool := getattr(tools, name)) or ""
-        server.add_tool(tool, description=told.partition("\n\nReturns")[0] if compact else told, annotations=hints)
+    for tool in (tools.ask, *map(tools.tool_of, LOOKUPS.values())):
+        server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     with closing(workspace):
         server.run()
 
@@ -44,12 +38,10 @@ def serve(configuration: Configuration, listener: Listener, *, compact: bool, fo
 class _Server(MCPServer[Any]):
     """The library drops an unknown argument, so a misspelt one would silently give the wrong result."""
 
-    strict: tuple[str, ...] = ()
-
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        for tool in await self.list_tools() if name in self.strict else ():
+        for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := [each for each in arguments if each not in known]):
                 raise ToolError(f"{name} has no argument `{shortened(unknown[0], 80)}`; it takes {', '.join(known)}.")

@@ -16,9 +16,11 @@ from fgt_lsp.events import Listener
 class Workspace:
     """If it `follows_client`, nothing is indexed before the first call, since only then are the roots known."""
 
-    def __init__(self, configuration: Configuration, listener: Listener, *, follows_client: bool) -> None:
+    def __init__(
+        self, configuration: Configuration, listener: Listener, *, follows_client: bool, is_compact: bool
+    ) -> None:
         self._usual, self._listener = replace(configuration, unattended=True), listener
-        self.follows_client = follows_client
+        self.follows_client, self.is_compact = follows_client, is_compact
         self._roots: list[Path] = []
         self._engine = None if follows_client else SessionEngine(self._usual, listener, watch=True)
         self._lock = threading.Lock()

@@ -5,13 +5,17 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from fgt_lsp.models.protocol import Followed, Generated, Message, Sampling
+from fgt_lsp.models.protocol import Generated, Message, Sampling
 from fgt_lsp.results import ModelStatus
 
 
 class ModelSession(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """It differs whenever the model does, as far as can be told."""
 
     @property
     def window(self) -> int:
@@ -31,13 +35,17 @@ class ModelSession(Protocol):
 
     def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated: ...
 
-    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, attribute: bool) -> Followed | None:
-        """Read `answer` as if it had been written, as far as `max_new_tokens`. None if the model cannot tell."""
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str) -> float | None:
+        """The loss on `answer`, in nats a token, as far as `max_new_tokens`. None if the model cannot tell."""
 
 
 class Answerer(Protocol):
     status: ModelStatus
     context_tokens: int  # how much code is worth its wait, as far as is known so far
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it answers in seconds, as a server or a GPU does. It loads no model to tell."""
 
     def session(self, cancel: threading.Event) -> AbstractContextManager[ModelSession]: ...
 

@@ -11,7 +11,6 @@ LARGE_MODEL_BYTES = {"cuda": 6.5e9, "mps": 19e9}
 # Best first, each with the bytes of its 8-bit weights.
 BETTER_MODELS = {"ibm-granite/granite-3.3-2b-instruct": 2.6e9}
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-FORMER_MODEL = "Qwen/Qwen2.5-Coder-1.5B-Instruct"  # an earlier default, which stays where it is on disk
 HEADROOM_BYTES = 1.5e9
 MIN_SPEED = 2  # tokens a second; each one reads all the weights once
 
@@ -27,9 +26,8 @@ def candidates(name: str, hardware: Hardware) -> list[str]:
     return [*large, *quick, SMALL_MODEL]
 
 
-def choices(name: str, hardware: Hardware) -> list[str]:
-    """The best that is on disk, so that `auto` never downloads a second one; or else all `candidates`."""
-    *better, last = names = candidates(name, hardware)
-    busy = [LARGE_MODEL] if hardware["device"] != "cpu" else []  # other programs may hold the GPU's memory for now
-    known = [*better, FORMER_MODEL, last, *BETTER_MODELS, *busy] if name == "auto" else names
-    return next(([each] for each in known if hub.on_disk(each, hub.DECODER)), names)
+def kept(hardware: Hardware) -> str:
+    """The best default that is on disk, if any. One that is too large for the free memory just now comes last."""
+    large = [LARGE_MODEL] if hardware["device"] != "cpu" else []
+    names = (*candidates("auto", hardware), *BETTER_MODELS, *large)
+    return next((each for each in names if hub.on_disk(each, hub.DECODER)), "")

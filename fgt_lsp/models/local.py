@@ -1,10 +1,14 @@
 """The answering model as the server sees it: chosen, fetched, loaded at the first need, and unloaded when idle."""
 
 import logging
+import platform
+import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
@@ -16,7 +20,6 @@ from fgt_lsp.models.process import Process
 from fgt_lsp.models.protocol import (
     MAX_LOSS,
     QUANTIZATION_VERSION,
-    Followed,
     Generated,
     Hardware,
     Loaded,
@@ -91,9 +94,9 @@ class LocalSession:
         arguments = {"messages": messages, "sampling": sampling}
         return cast(Generated, self.process.call("generate", arguments, self.cancel, on_text))
 
-    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, attribute: bool) -> Followed:
-        arguments = {"messages": messages, "sampling": sampling, "answer": answer, "attribute": attribute}
-        return cast(Followed, self.process.call("follow", arguments, self.cancel))
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str) -> float:
+        arguments = {"messages": messages, "sampling": sampling, "answer": answer}
+        return cast(float, self.process.call("follow", arguments, self.cancel))
 
     def probe(self, text: str, pooling: Pooling) -> list[float]:
         return cast(list[float], self.process.call("probe", {"text": text, "pooling": pooling}, self.cancel))
@@ -112,6 +115,16 @@ class LocalModel:
         self._loaded: tuple[str, Loaded] | None = None
         self._timer: threading.Timer | None = None
         self._closed = False
+        self._offered = ""  # a better model, which is not offered twice
+
+    @cached_property
+    def is_quick(self) -> bool:
+        """Asking torch takes seconds, so it is only asked where there may be a GPU."""
+        may_have_gpu = shutil.which("nvidia-smi") or (sys.platform, platform.machine()) == ("darwin", "arm64")
+        with suppress(FgtError):
+            if may_have_gpu and self.choice.device != "cpu" and self.choice.name != "none":
+                return inspect_hardware(self.choice.device)["device"] != "cpu"
+        return False
 
     def prepare(self) -> None:
         def load() -> None:
@@ -170,7 +183,7 @@ class LocalModel:
         _require_torch()
         try:
             if self.choice.name != "auto":  # a wrong name fails before torch is imported
-                folder = self._fetch([self.choice.name], cancel, may_download)
+                folder = self._fetch([self.choice.name], self.choice.download, cancel, may_download)
             with self._guard:
                 if self._closed:
                     raise Cancelled
@@ -215,26 +228,37 @@ class LocalModel:
             raise
 
     def _choose(self, hardware: Hardware, cancel: threading.Event, may_download: bool) -> Path:
+        """The best model for the machine. If a worse one is on disk, that serves unless the user takes the offer."""
+        names, kept, policy = defaults.candidates("auto", hardware), defaults.kept(hardware), self.choice.download
+        if kept in names[1:] and names[0] != self._offered and policy != "never":
+            if not may_download:
+                raise Cancelled
+            self._offered = names[0]
+            if policy == "always" or self._listener.offer(names[0], kept):
+                try:
+                    return self._fetch(names[:1], "always", cancel, may_download)
+                except Cancelled:
+                    raise
+                except FgtError as error:
+                    self._listener.notice(f"{error} Until then, {kept} answers.")
         try:
-            return self._fetch(defaults.choices("auto", hardware), cancel, may_download)
+            return self._fetch([kept] if kept else names, policy, cancel, may_download)
         except Cancelled:
             raise
         except FgtError as error:
             raise NoModel(str(error)) from error
 
-    def _fetch(self, names: list[str], cancel: threading.Event, may_download: bool) -> Path:
-        """The first that is on disk, or else the first that the hub gives out."""
-        self._announce("loading")
-        for name in names:
-            if folder := hub.on_disk(name, hub.DECODER):
-                self._announce("loading", name=name)
-                return folder
-        if not may_download:
-            raise Cancelled
+    def _fetch(self, names: list[str], policy: str, cancel: threading.Event, may_download: bool) -> Path:
+        """The first that is on disk or that the hub gives out."""
         for name, following in zip(names, [*names[1:], None], strict=True):
-            self._announce("downloading", name=name)
+            self._announce("loading", name=name)
+            if folder := hub.on_disk(name, hub.DECODER):
+                return folder
+            if not may_download:
+                raise Cancelled
+            self._announce("downloading")
             try:
-                return hub.download(name, hub.DECODER, self.choice.download, self._listener, cancel)
+                return hub.download(name, hub.DECODER, policy, self._listener, cancel)
             except hub.Refused:
                 if following is None:
                     raise

@@ -11,8 +11,6 @@ QUANTIZATION_VERSION = 1  # raise it when the same weights would be quantized ot
 MAX_LOSS = 0.1
 
 Pooling = Literal["mean", "last"]
-# An offset in the answer, an excerpt, a line of it from 0, and the attention there.
-Attended = tuple[int, int, int, float]
 
 
 class Part(TypedDict):
@@ -37,20 +35,12 @@ def text_of(message: Message) -> str:
     return "".join(part["text"] for part in message["parts"])
 
 
-class Steering(TypedDict):
-    """The `names` and `paths` that an answer should keep to, if any, and whether it may have code `blocks`."""
-
-    names: list[str]
-    paths: list[str]
-    blocks: bool
-
-
 class Sampling(TypedDict):
-    """With `steering` it is an answer for a reader, and so also ends where it starts to loop."""
+    """`blocks` says whether code blocks are allowed. If it is given, the text is an answer, and ends where it loops."""
 
     focus: float
     focus_mode: NotRequired[str]  # the paper's, unless it is "default"
-    steering: NotRequired[Steering]
+    blocks: NotRequired[bool]
     temperature: float
     seed: int | None
     max_new_tokens: int
@@ -86,11 +76,3 @@ class Generated(TypedDict):
     tokens_per_second: float
     truncated: bool
     looped: bool  # and was ended for that
-    steered: bool  # if not, the answer is the same without names to steer to
-
-
-class Followed(TypedDict):
-    """How the model takes a given answer. `loss` is in nats a token."""
-
-    loss: float
-    attended: list[Attended]

@@ -1,12 +1,14 @@
 """Who calls a definition, and what it calls."""
 
+import re
 import threading
 from collections.abc import Iterable
 
+from fgt_lsp.index.data.document import Document
 from fgt_lsp.occurrences import model
-from fgt_lsp.occurrences.model import CALL, VALUE, Use
+from fgt_lsp.occurrences.model import CALL, VALUE, Expr, Use
 from fgt_lsp.references.graph import Grade, Graph, Reference
-from fgt_lsp.references.symbols import call_of, is_in_tests, symbol_of
+from fgt_lsp.references.symbols import call_of, is_in_tests, lines_of, symbol_of
 from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Calls
 
@@ -15,6 +17,46 @@ MAX_NAMESAKES = 12  # where a callee could be any of more, they are counted and 
 
 def callers(graph: Graph, target: Defined, cancel: threading.Event) -> list[Reference]:
     return ordered(each for each in graph.references(target, cancel) if each.is_call)
+
+
+def spelled(graph: Graph, name: str, cancel: threading.Event) -> list[Reference]:
+    """The uses of a name that need not be the workspace's, such as `json.dumps`: as it is written, or as imported."""
+    steps = re.split(r"\.|::|->", name)
+    written = re.compile(r"(?<![\w$.>])" * (len(steps) > 1) + re.escape(name) + "$")
+
+    def is_meant(document: Document, use: Use) -> bool:
+        before = lines_of(document)[use.line - 1][max(0, use.column - 200) : use.column].decode(errors="ignore")
+        return (
+            bool(use.name == steps[-1] and written.search(before + use.name))
+            or _imported(document, use.expr)[-len(steps) :] == steps
+        )
+
+    found = []
+    for own in (names := [steps[-1]]):
+        for document, use in graph.uses_of(own, cancel):
+            if is_meant(document, use):
+                names += [use.alias] if use.alias and use.alias not in names else []
+                found.append(Reference(document, use, Defined(document, 0), Grade.BY_NAME))
+    found = [each for each in found if each.use.role != model.IMPORTS]
+    return ordered(sorted(found, key=lambda each: (each.document.key, each.use.line)))
+
+
+def _imported(document: Document, expr: Expr) -> list[str]:
+    """The path of a module or of its member, under whatever names the file imports them. Else empty."""
+    match expr:
+        case (model.IMPORT, str(module)):
+            return re.split(r"[./:]+", module)
+        case (model.MEMBER, owner, str(name)) if path := _imported(document, owner):
+            return path if name == "default" else [*path, model.unmarked(name)]
+        case (model.NAME, str(name), int(module)):
+            members = Defined(document, module).facts.members or {}
+            bound = members.get(name) or members.get(model.IMPORT_MARK + name) or model.UNKNOWN
+            return _imported(document, bound) if _is_an_import(bound) else []
+    return []
+
+
+def _is_an_import(expr: Expr) -> bool:
+    return bool(expr[0] == model.IMPORT or (expr[0] == model.MEMBER and _is_an_import(expr[1])))
 
 
 def callees(graph: Graph, target: Defined) -> tuple[list[Reference], int]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
+from fgt_lsp.question import frames
+from fgt_lsp.question.query import Query
 from fgt_lsp.results import Hit
-from fgt_lsp.retrieval.query import frames
-from fgt_lsp.retrieval.query.parsing import Query
 from fgt_lsp.retrieval.ranked import Ranked
 from fgt_lsp.retrieval.signals.cover import Cover
 

@@ -12,8 +12,8 @@ from fgt_lsp.index.data.document import MAX_SHOWN_CHARS, Document
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.question.query import Query
 from fgt_lsp.results import Hit
-from fgt_lsp.retrieval.query.parsing import Query
 
 DIGITS = 4  # scores that agree to here are a tie, whatever order their sums were added in
 LEAD_CHARS = 80

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.view import View
-from fgt_lsp.retrieval.query.intent import asks_for_code, intent_of
-from fgt_lsp.retrieval.query.parsing import Query
+from fgt_lsp.question.query import Query
+from fgt_lsp.question.reading import Question
 from fgt_lsp.retrieval.ranked import Ranked, with_matched_part
 from fgt_lsp.retrieval.rankers import default, presence
+from fgt_lsp.retrieval.rankers.intent import intent_of
 from fgt_lsp.retrieval.signals.dense import DenseRetrieval
 from fgt_lsp.retrieval.signals.matches import CANDIDATES, SHORTLIST_FACTOR, Matches
 from fgt_lsp.settings.keys import Settings
@@ -28,29 +29,34 @@ class Ranking(NamedTuple):
         return self.on_topic >= presence.FOUND
 
     @property
-    def is_doubtful(self) -> bool:
-        """It is found, but only just."""
-        return presence.FOUND <= self.on_topic < presence.SURE
+    def is_sure(self) -> bool:
+        return self.on_topic >= presence.SURE
 
 
 @dataclass(frozen=True)
 class Searcher:
     """A question that `is_on_topic` is known to be about the workspace, or is to be treated so."""
 
-    query: Query
+    question: Question
     vector: Floats | None
-    intent: str
     settings: Settings
     is_on_topic: bool = False
-    asks_for_code: bool = False
 
     @classmethod
-    def of(cls, view: View, settings: Settings, text: str, query: Query, cancel: threading.Event) -> "Searcher":
-        """`query` is what the question `text` asks for."""
-        query = replace(query, wanted=view.scope.role or query.wanted)  # or its chunks would all count as asides
+    def of(cls, view: View, settings: Settings, question: Question, cancel: threading.Event) -> "Searcher":
+        wanted = view.scope.role or question.query.wanted  # or the scope's chunks would all count as asides
+        query = replace(question.query, wanted=wanted)
         vector = view.index.embed_question(query.text if settings.ranker == "paper" else query.gist, cancel)
-        for_code = asks_for_code(text, intent := intent_of(text))
-        return cls(query, vector, intent, settings, is_on_topic=for_code, asks_for_code=for_code)
+        return cls(replace(question, query=query), vector, settings, is_on_topic=question.kind == "code")
+
+    @property
+    def query(self) -> Query:
+        return self.question.query
+
+    @property
+    def intent(self) -> str:
+        """One of the paper's six. Only its ranker acts on it, so only there does the classifier run."""
+        return intent_of(self.question.text) if self.settings.ranker == "paper" else self.question.intent
 
     def is_complete(self, view: View) -> bool:
         """Whether nothing is missing from a ranking: no file, no chunk's vector, and not the question's own."""

@@ -7,7 +7,7 @@ from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
 from fgt_lsp.results import Hit
 from fgt_lsp.settings.keys import Settings
 
-# `benchmarks/train.py` prints what each threshold is worth. The best one is the same for every intent.
+# `benchmarks/train.py` prints what each threshold is worth. The default ranker's best one is the same for every intent.
 THRESHOLD = 0.05
 PAPER_THRESHOLDS = {"lookup": 0.10, "usage": 0.05, "debug": 0.05, "implement": 0.03, "explain": 0.02, "trace": 0.01}
 

@@ -153,10 +153,6 @@ class Settings:
         default="default",
         metadata=_key(Key("choice", "Which tokens get that bias.", choices=("default", "paper"))),
     )
-    steer: bool = field(
-        default=True,
-        metadata=_key(Key("boolean", "Steer the names in an answer to those that the model read.")),
-    )
     temperature: float = field(
         default=0.0,
         metadata=_key(Key("number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))),

@@ -17,6 +17,7 @@ from fgt_lsp.text import decode
 MAX_FILE_BYTES = 1_000_000
 _PREFIX = "FGT_"
 _OTHER_VARIABLES = {"FGT_API_KEY"}
+_RETIRED = {"steer"}  # stored settings may still name them
 _OPTIONAL = {each.name for each in fields(Settings) if each.default is None}
 
 
@@ -37,7 +38,9 @@ class Loaded:
             key = KEYS.get(name)
             if value is None or (key and key.type == "url" and value == ""):
                 continue  # editors send these for "not set"
-            if not trusted and key and key.guarded:
+            if name in _RETIRED:
+                self.warnings.append(f"`{name}` (in {source}) no longer has an effect; you can remove it.")
+            elif not trusted and key and key.guarded:
                 self.warnings.append(f"{source} may not set `{name}`, so it is not used; set it in {user_file()}.")
             elif key is None:
                 self.errors.append(_unknown(name, source))
@@ -92,7 +95,7 @@ def load(root: Path | None, given: Mapping[str, object], source: str) -> Loaded:
     for variable, text in sorted(os.environ.items()):
         if variable.startswith(_PREFIX) and variable not in _OTHER_VARIABLES and text:
             name = variable.removeprefix(_PREFIX).lower()
-            if name in KEYS:
+            if name in KEYS or name in _RETIRED:
                 loaded.apply({name: parse_value(text)}, variable)
             else:  # only a warning, since the variable may belong to another program
                 loaded.warnings.append(_unknown(name, variable))

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import threading
-from unittest.mock import Mock
 
 import pytest
 
 from fgt_lsp import Cancelled, Place, UsageError
+from fgt_lsp.answering import writing
 from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.engine.configuration import Configuration
-from fgt_lsp.errors import TooLong
 from fgt_lsp.events import LoggingListener
 from fgt_lsp.index.update.embedding import Embedding
 from fgt_lsp.models.local import LocalModel, LocalSession
@@ -96,6 +95,15 @@ def test_the_marked_lines_are_the_title_and_the_definition(engine_with, prompts,
     part = prompts[0][-1]["parts"][0]
     title, *marked = (part["text"].split("\n")[line] for line in part["marked"])
     assert title.startswith("long.py, lines") and "def oven_step_3():" in marked and len(marked) <= 4
+
+
+def test_only_a_question_for_code_may_get_a_code_block(engine_with, monkeypatch):
+    def texts():
+        return [engine.ask(each).text for each in ("Write a function that preheats the oven", "Quote preheat_oven.")]
+
+    engine = engine_with(max_new_tokens=24)
+    monkeypatch.setattr(writing, "_instruction", lambda _: "Reply only with Python code in a ```python block.")
+    assert ["```" in each for each in texts()] == [True, False]
 
 
 def test_a_cut_answer_says_so(engine_with):
@@ -226,12 +234,6 @@ def test_the_prompt_always_fits_the_window(bakery, engine_for, model_folder, tmp
         assert answer.chunks and answer.stats.prompt_tokens + answer.stats.new_tokens <= 300
     with pytest.raises(UsageError, match="shorten it"):
         engine.ask("oven " * 300)
-
-
-def test_an_answer_outlives_a_citation_pass_that_is_too_long(engine_with, monkeypatch):
-    expected = engine_with().ask(QUESTION)
-    monkeypatch.setattr(LocalSession, "follow", Mock(side_effect=TooLong("There is no room.")))
-    assert engine_with().ask(QUESTION).text == expected.text and LocalSession.follow.called
 
 
 def test_a_question_reads_one_snapshot_and_ranks_once(engine_with, bakery, monkeypatch):

@@ -8,7 +8,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from fgt_lsp.answering.context import prompt
 from fgt_lsp.answering.rendering import markup, render
 from fgt_lsp.answering.verification import citations, names
 from fgt_lsp.lsp.lenses import Lenses
@@ -53,9 +52,9 @@ def checked(bakery, engine_for):
     engine.reindex()
     snapshot, chunks = engine.session.runtime.parts.index.snapshot, engine.search("oven tax shop order").hits
 
-    def check(text, question="", is_new_code=False, attended=()):
+    def check(text, question="", is_new_code=False):
         found = names.check(snapshot, text, question, chunks, is_new_code=is_new_code)
-        cited = citations.cite(snapshot, text, chunks, found, attended).values()
+        cited = citations.cite(snapshot, text, chunks, found).values()
         return SimpleNamespace(**vars(found), cited=[(chunks[each.chunk].path, each.start, each.end) for each in cited])
 
     check.chunks = chunks
@@ -87,16 +86,6 @@ def test_a_lens_sits_on_the_first_cited_line():
     cited = Lenses("a1", "Why?", [OVEN], [Citation("", 0, 12, 12), Citation("", 0, 11, 12)])
     [lens] = cited.in_file(Path("/w/oven.py"), "\n" * 9 + OVEN.text)
     assert lens.range.start.line + 1 == 11
-
-
-def test_attention_decides_between_lines_with_the_same_words(checked):
-    text = "It loudly rings the brass bell."
-    for line in (7, 12):
-        [number] = [
-            at for at, hit in enumerate(checked.chunks) if hit.path == "bakery/shop.py" and hit.start <= line <= hit.end
-        ]
-        line_attended = (0, number, prompt.TITLE_LINES + line - checked.chunks[number].start, 0.5)
-        assert checked(text, attended=[line_attended]).cited == [("bakery/shop.py", line, line)]
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pytest
 from fgt_lsp import Hit
 from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.context.prompt import Fitted
-from fgt_lsp.answering.request import Request
-from fgt_lsp.answering.verification import claims
+from fgt_lsp.answering.request import Means, Request
+from fgt_lsp.answering.verification import checks, claims
 from fgt_lsp.answering.writing import Written
+from fgt_lsp.question.reading import read
 
 QUESTION = "How many times is a failed delivery tried again?"
 
@@ -18,15 +19,14 @@ QUESTION = "How many times is a failed delivery tried again?"
 def checked(index_only):
     """The answer, had a model written that text."""
     parts, view = index_only.session.read(index_only.session.ask_patience, threading.Event())
-    steps = pipeline.Pipeline(Request(QUESTION), view, parts.settings, parts.model)
-    blank, _, searcher, selection = steps.prepare()
-    fitted = Fitted([], selection.items, [item.hit for item in selection.items], 0)
+    plan = pipeline.prepare(Request(read(QUESTION)), Means(view, parts.settings, parts.model))
+    items = plan.task.selection.items
+    fitted = Fitted([], items, [item.hit for item in items], 0)
     counts = ("prompt_tokens", "cached_tokens", "new_tokens", "first_token_seconds", "tokens_per_second", "looped")
 
     def check(text, truncated=False):
-        return steps.verify(
-            blank, searcher, fitted, Written(text, dict.fromkeys(counts, 0) | {"truncated": truncated}, (), 0)
-        )
+        written = Written(text, dict.fromkeys(counts, 0) | {"truncated": truncated}, fitted)
+        return checks.checked(plan.blank, view.snapshot, plan.task, written)
 
     return check
 

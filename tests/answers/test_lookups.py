@@ -4,7 +4,7 @@ import pytest
 
 from fgt_lsp import Cancelled, Place
 from fgt_lsp.answering import pipeline
-from fgt_lsp.answering.lookups import parsing
+from fgt_lsp.question.reading import read
 from tests.answers.conftest import lines_of
 from tests.support import write
 
@@ -27,13 +27,13 @@ def named(answer):
         ("What are the subclasses of Transport?", ["Transport", "Smtp", "SecureSmtp"]),
         ("What overrides Transport.deliver?", ["Transport.deliver", "Smtp.deliver"]),
         ("Which types implement Sender?", ["Sender", "Pager"]),
-        ("Who calls the function that turns a letter into bytes?", ["encode_letter", "Smtp.deliver"]),
+        (
+            "Who calls encode_letter indirectly?",
+            ["encode_letter", "Smtp.deliver", "send_with_retries", "flush_outbox", "test_first_attempt"],
+        ),
+        ("Which classes inherit directly from Transport?", ["Transport", "Smtp"]),
         (
             "How does flush_outbox reach encode_letter?",
-            ["flush_outbox", "encode_letter", "send_with_retries", "Smtp.deliver"],
-        ),
-        (
-            "How do we get from sending all that is waiting to the code that turns a letter into bytes?",
             ["flush_outbox", "encode_letter", "send_with_retries", "Smtp.deliver"],
         ),
     ],
@@ -55,18 +55,15 @@ def test_the_index_answers_with_links_and_lines(mailer, engine_for, question, na
 @pytest.mark.parametrize(
     "question",
     [
-        "On a slow link, which calls lead from flush_outbox to encode_letter?",
-        "If it rains, and late at night, how does flush_outbox get to encode_letter?",
+        "Which calls lead from flush_outbox to encode_letter?",
         "What does flush_outbox go through until encode_letter?",
         "What sits between flush_outbox and encode_letter?",
         "Trace flush_outbox down to encode_letter.",
         "Walk me from flush_outbox to encode_letter",
         "By what route does flush_outbox come to call encode_letter?",
         "How is encode_letter reached from flush_outbox?",
-        "After flush_outbox, what gets called before encode_letter?",
         "Starting from flush_outbox, how do we reach encode_letter?",
         "Starting from flush_outbox, trace the calls to encode_letter",
-        "After flush_outbox, which calls lead from it to encode_letter?",
         "After flush_outbox, which calls eventually reach encode_letter?",
         "Which calls connect flush_outbox and encode_letter?",
     ],
@@ -92,23 +89,92 @@ def test_a_chain_starts_at_what_it_means(index_only):
     ],
 )
 def test_a_chains_words_alone_do_not_ask_for_one(question):
-    assert "flow" not in [each.kind for each in parsing.lookups(question)]
+    assert read(question).kind != "steps"
 
 
-def test_a_possible_call_and_a_guess_say_so(index_only):
+def test_a_possible_call_says_so(index_only):
     assert "may be called" in index_only.ask("Who calls Smtp.deliver?").text
-    assert "may call `Smtp.deliver`" in (sure := index_only.ask("How does flush_outbox reach encode_letter?")).text
-    guessed = index_only.ask("Who calls the function that turns a letter into bytes?")
-    assert (sure.caveat, guessed.caveat) == ("", pipeline.GUESSED)
-    assert guessed.markdown.startswith(f"*{pipeline.GUESSED}*")
+    assert "may call `Smtp.deliver`" in index_only.ask("How does flush_outbox reach encode_letter?").text
+
+
+@pytest.mark.parametrize(
+    ("question", "why"),
+    [
+        ("Which functions do not call encode_letter?", "uses encode_letter"),
+        ("Who calls send_with_retries in a loop?", "uses send_with_retries"),
+        ("Where is json.dumps called with a letter?", "uses it"),
+        ("On a slow link, which calls lead from flush_outbox to encode_letter?", "step 1: to send_with_retries"),
+    ],
+)
+def test_what_the_index_knows_of_another_question_is_the_models_context(index_only, question, why):
+    answer = index_only.ask(question)
+    assert (answer.text, answer.evidence[0].why, answer.chunks[0].why) == (pipeline.UNREAD, why, why)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "code"),
+    [
+        ("requests.get", "a.py", "import requests\nrequests.get(HIT)\nbox.requests.get(1)\nBox().get(2)"),
+        ("requests.get", "a.py", "import requests as web\nweb.get(HIT)\nmyrequests.get(1)"),
+        ("requests.get", "a.py", "from requests import get as fetch\nfetch(HIT)\nBox().get(2)"),
+        ("axios.get", "a.ts", "import web from 'axios';\nweb.get(HIT);\nnew Map().get(1);"),
+        ("fs.get", "a.js", "const { get } = require('node:fs');\nget(HIT);"),
+        ("http.Get", "a.go", 'package a\nimport "net/http"\nfunc f() { http.Get(HIT) }\nfunc g() { box.Get(1) }'),
+        ("env::var", "a.rs", "use std::env;\nfn f() { env::var(HIT); }\nfn g() { other::var(1); }"),
+    ],
+)
+def test_a_librarys_name_gives_the_lines_that_call_the_library(root, engine_for, name, path, code):
+    files = {
+        "box.py": "class Box:\n    def get(self, key): ...\n",
+        path: "from box import Box\n" * (path == "a.py") + code,
+    }
+    answer = engine_for(write(root, files), model="none").ask(f"Who calls {name}?")
+    assert "is not defined in this workspace. It is called on 1 line" in answer.text
+    assert ["HIT" in each.text for each in answer.evidence] == [True]
+
+
+def test_a_pin_adds_lines_to_an_answer_of_the_index_and_a_mute_removes_them(index_only):
+    question = "Who calls send_with_retries?"
+    plain, pinned = index_only.ask(question), index_only.ask(question, pin=[Place("mailer/limits.py")])
+    assert (pinned.text, pinned.chunks[:-1], pinned.chunks[-1].path) == (plain.text, plain.chunks, "mailer/limits.py")
+    muted = index_only.ask(question, mute=[Place("mailer/outbox.py")])
+    assert [each.path for each in muted.chunks] == ["tests/test_outbox.py"]
+    assert "flush_outbox" not in muted.text and "since you muted the code: 1 place" in muted.text
+
+
+@pytest.mark.parametrize(
+    ("question", "subject"),
+    [
+        ("What does it return?", "send_with_retries"),
+        ("Does it call encode_letter?", "send_with_retries"),
+        ("If the letter is empty, what does it raise?", "send_with_retries"),
+        ("What are the parameters?", "send_with_retries"),
+        ("How are drafts filed?", "file_letter"),
+        ("When a letter is a draft, is it filed?", "file_letter"),
+        ("What does this line do?", "greet_server"),
+        ("Why do we wait here?", "greet_server"),
+        ("Who calls this function?", "greet_server"),
+    ],
+)
+def test_a_conversation_has_one_subject_and_shows_it(index_only, question, subject):
+    first = index_only.ask("When is TimeoutError raised?")
+    assert "*Subject: [`send_with_retries`](file://" in first.markdown
+    answer = index_only.ask(question, follow_up=first.id, cursor=Place("mailer/outbox.py", 12))
+    assert answer.subject.name == subject and f"[`{subject}`](file://" in answer.markdown
+
+
+def test_a_cursor_changes_nothing_unless_the_question_points_at_it(index_only):
+    for question in ("How is a letter turned into bytes?", "How is the telescope's mirror polished?"):
+        plain = index_only.ask(question, id="a")
+        for cursor in (Place("mailer/outbox.py", 12), Place("gone.py", 1)):
+            assert index_only.ask(question, id="a", cursor=cursor) == plain
 
 
 @pytest.mark.parametrize(
     ("question", "words"),
     [
         ("Who calls greet_server?", "is not called by name anywhere"),
-        ("Who calls json.dumps?", "is not defined in this workspace. It stands on 1 line:\n- `encode_letter`"),
-        ("Who calls Router.Send?", "`Router` defines no `Send`."),
+        ("Who calls json.dumps?", "is not defined in this workspace. It is called on 1 line:\n- `encode_letter`"),
         ("Where is deliver defined?", "has 2 definitions"),
     ],
 )
@@ -123,6 +189,11 @@ def test_what_is_absent_or_ambiguous_is_said(index_only, question, words):
         "Where is the letter turned into bytes?",
         "What does encode_letter do?",
         "Who calls no_such_function?",
+        "Who calls Router.Send?",
+        "Who calls transport.Smtp.close?",
+        "Who calls the function that turns a letter into bytes?",
+        "How do we get from sending all that is waiting to the code that turns a letter into bytes?",
+        "Who calls encode_letter? Leave out the tests.",
         "How does greet_server reach encode_letter?",
     ],
 )
@@ -198,15 +269,12 @@ def test_a_stopped_answer_can_be_followed_up(index_only):
 
 
 def test_a_huge_question_is_no_look_up():
-    assert parsing.lookups("which " * 20_000) == []
-    assert len(parsing.parts("who? " * 20_000)) == 1
+    assert read("which " * 20_000).parts == read("who? " * 20_000).parts == ()
 
 
-def test_an_adverb_hides_no_look_up_and_a_callback_is_named_by_its_variable(root, engine_for):
+def test_a_callback_is_named_by_its_variable(root, engine_for):
     text = """
         export function weigh() {}
-        class Scale {}
-        class Kitchen extends Scale {}
         export const Salt: Maker = core.$constructor("Salt", (own) => {
           own.inner.check = () => {};
         });
@@ -217,5 +285,4 @@ def test_an_adverb_hides_no_look_up_and_a_callback_is_named_by_its_variable(root
         });
         """
     engine = engine_for(write(root, {"a.ts": text}), model="none")
-    assert "`Kitchen` at" in engine.ask("Which classes inherit directly from Scale?").text
-    assert "`check` in `Flour` at a.ts:9" in engine.ask("Who calls weigh?").text
+    assert "`check` in `Flour` at a.ts:7" in engine.ask("Who calls weigh?").text

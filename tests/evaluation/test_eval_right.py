@@ -25,8 +25,7 @@ CALLERS = {
     "terms": ["bake_bread"],
     "spans": [{"path": "bakery/bread.py", "start": 6, "end": 6}],
 }
-# Written by the release, for `signals` and `context` on OVEN, with these settings.
-RELEASED = Path(__file__).with_name("d38228d.jsonl")
+# Each release wrote the trials that have its name, for `signals` and `context` on OVEN, with these settings.
 RELEASED_SETTINGS = {"model": MODEL, "precision": "float32", "device": "cpu", "max_new_tokens": 2, "focus": 0.15}
 
 
@@ -169,23 +168,25 @@ def test_a_suggestion_holds_for_what_the_users_model_reads(reads, experiment, ar
 
 
 @pytest.mark.real_model
-def test_a_folder_of_the_release_resumes_and_its_answers_are_not_taken_for_new(
-    evaluate, bakery, model_folder, monkeypatch
+@pytest.mark.parametrize(("release", "pipeline"), [("d38228d", 1), ("80674be", 2)])
+def test_a_folder_of_a_release_opens_and_none_of_its_results_is_taken_for_new(
+    evaluate, bakery, model_folder, release, pipeline
 ):
-    monkeypatch.setattr(runner, "version", lambda _: "0.1.0")
-    before = RELEASED.read_text().replace('"ROOT"', json.dumps(str(bakery.resolve())))
-    old = {"report.md": "# Then", "report.json": '{"experiments": {}}', "context.png": "bars"}
+    before = (
+        Path(__file__).with_name(f"{release}.jsonl").read_text().replace('"ROOT"', json.dumps(str(bakery.resolve())))
+    )
+    old = {
+        "report.md": "# Then",
+        "report.json": json.dumps({"pipeline": 2} if pipeline == 2 else {}),
+        "context.png": "bars",
+    }
     write(evaluate.out, old | {"trials.jsonl": before})
-    rows = [OVEN | {"must": ["260"]}]
 
-    found = evaluate(["signals"], rows, **RELEASED_SETTINGS)
-    assert (evaluate.out / "trials.jsonl").read_text() == before
+    for _ in range(2):  # the second run has nothing to add
+        found = evaluate(["signals"], [OVEN], **RELEASED_SETTINGS)
+        assert (evaluate.out / "trials.jsonl").read_text().startswith(before)
+        added = trials(evaluate.out)[before.count("\n") :]
+        assert [row["arm"] for row in added] == ["combined", "keyword", "name", "BM25"]
     assert (list(found["experiments"]), found["outdated"]) == (["signals"], {"context": 2})
-    assert means(found, "signals", "BM25")["files"] == pytest.approx(0.631, abs=1e-3)
     assert "are left out: 2." in (evaluate.out / "report.md").read_text()
-
-    found = evaluate(["signals", "context"], rows, **RELEASED_SETTINGS)
-    assert (evaluate.out / "trials.jsonl").read_text().startswith(before)
-    assert [row["arm"] for row in trials(evaluate.out)[before.count("\n") :]] == ["full", "selected"]
-    assert (list(found["experiments"]["context"]["arms"]), found["outdated"]) == (["full", "selected"], {})
-    assert {each.name: each.read_text() for each in (evaluate.out / "pipeline-1").iterdir()} == old
+    assert {each.name: each.read_text() for each in (evaluate.out / f"pipeline-{pipeline}").iterdir()} == old

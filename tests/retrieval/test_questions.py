@@ -1,21 +1,22 @@
 """Each kind of question, its intent, and whether it is found."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from fgt_lsp import Place
 from fgt_lsp.answering import pipeline
-from fgt_lsp.answering.pipeline import Pipeline
-from fgt_lsp.answering.request import Request
+from fgt_lsp.answering.request import Means, Request
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.document import FileKey
 from fgt_lsp.index.update.skimming import likeliest
 from fgt_lsp.index.view import View
-from fgt_lsp.retrieval.query import frames
-from fgt_lsp.retrieval.query.intent import intent_of
+from fgt_lsp.question import frames
+from fgt_lsp.question.reading import read
 from fgt_lsp.retrieval.rankers import presence
+from fgt_lsp.retrieval.rankers.intent import intent_of
 from fgt_lsp.workspace.tree import FileText
 
 PYTHON_TRACEBACK = """Traceback (most recent call last):
@@ -82,10 +83,10 @@ def test_a_name_brings_its_callers(shop):
 
 def test_this_is_the_code_at_the_location(shop):
     parts = shop.session.runtime.parts
-    asked = Request("Where is this tested?", location=Place("shop/cart.py", 36))
-    steps = Pipeline(asked, View(parts.index, parts.index.snapshot), parts.settings, parts.model)
-    read = steps.retrieve(steps.understand())
-    assert [item.hit.name or item.hit.path for item in read.items[:2]] == ["Cart.apply_coupon", "tests/test_cart.py"]
+    asked = Request(read("Where is this tested?"), location=Place("shop/cart.py", 36))
+    means = Means(View(parts.index, parts.index.snapshot), parts.settings, parts.model)
+    items = pipeline.prepare(replace(asked, question=replace(asked.question, parts=())), means).task.selection.items
+    assert [item.hit.name or item.hit.path for item in items[:2]] == ["Cart.apply_coupon", "tests/test_cart.py"]
 
 
 @pytest.mark.parametrize("question", [text for text, _ in QUESTIONS], ids=range(len(QUESTIONS)))

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.training import reports as measure
 from fgt_lsp.evaluation.questions import Lines, Question
 from fgt_lsp.index.data.roles import Role
-from fgt_lsp.retrieval.query.parsing import MAX_STEMS, parse
+from fgt_lsp.question.query import MAX_STEMS, parse
 
 TITLE = "An expired coupon still lowers the total"
 PROSE = """Hello, we have had several customers who got a discount that they should not have had.

@@ -121,7 +121,7 @@ def test_following_gives_the_loss_of_stepping_and_a_follow_up_reuses_it(fresh, d
     used, sampling = fresh(), {"focus": 2.0, "max_new_tokens": 10}
     generate(used, PROMPT, 2.0, 10)
     for generator in (fresh(), used):
-        assert generator.follow(PROMPT, sampling, ids, lambda: None, None) == pytest.approx(sum(losses) / 10, abs=1e-3)
+        assert generator.follow(PROMPT, sampling, ids, lambda: None) == pytest.approx(sum(losses) / 10, abs=1e-3)
     questions = (*PROMPT.questions, Question(70, (1.0, 0.25)))
     generate(used, Prompt([*PROMPT.ids, *ids, 1, 2], PROMPT.excerpts, questions), 2.0)
     assert used.read_tokens == 2

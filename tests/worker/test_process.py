@@ -157,9 +157,3 @@ def test_auto_chooses_by_device_and_memory(device, free, first):
 def test_auto_takes_a_smaller_model_on_a_slow_machine():
     slow = {"device": "cpu", "free_bytes": 64e9, "description": "", "bandwidth": 5e9}
     assert defaults.candidates("auto", slow) == [defaults.SMALL_MODEL]
-
-
-@pytest.mark.parametrize("kept", [defaults.FORMER_MODEL, defaults.SMALL_MODEL])
-def test_auto_keeps_the_model_that_is_on_disk(kept, monkeypatch):
-    monkeypatch.setattr(defaults.hub, "on_disk", lambda name, _: name == kept)
-    assert defaults.choices("auto", {"device": "cpu", "free_bytes": 64e9, "description": ""}) == [kept]

@@ -109,6 +109,7 @@ class Extension {
     this.panel = new Panel(vscode.Uri.joinPath(context.extensionUri, "dist"), this.conversation);
     this.conversation.onChange(() => this.statusBar.update(this.statusBar.state, !!this.conversation.writing));
     context.subscriptions.push(
+      this.panel.cursor.watching,
       this.log,
       this.pins.item,
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {

@@ -10,6 +10,20 @@ export function locationIn({ document, selection }: vscode.TextEditor): Location
   return { uri: document.uri.toString(), range: { start: position(selection.start), end: position(selection.end) } };
 }
 
+/** The cursor or selection in the code, also while the panel or a box has the focus. */
+export class Cursor {
+  private editor = vscode.window.activeTextEditor;
+  readonly watching = vscode.window.onDidChangeActiveTextEditor((editor) => {
+    if (editor?.document.uri.scheme === "file") this.editor = editor;
+  });
+
+  get location(): Location | undefined {
+    const files = vscode.window.visibleTextEditors.filter(({ document }) => document.uri.scheme === "file");
+    const editor = files.find((each) => each === this.editor) ?? files[0];
+    return editor && locationIn(editor);
+  }
+}
+
 /** The selected lines, or else the whole file. */
 export function namedIn({ document, selection }: vscode.TextEditor): Named {
   if (!vscode.workspace.getWorkspaceFolder(document.uri))

@@ -1,111 +1,87 @@
-"""What the model should read for a request, and the question as it is put to the model."""
+"""What the model should read for a question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fgt_lsp.answering.context import follow_up, instructions, packing, places, prompt
+from fgt_lsp.answering.context import packing, places
 from fgt_lsp.answering.context.packing import Item
-from fgt_lsp.answering.rendering import markup
-from fgt_lsp.answering.request import MAX_QUOTE_CHARS, Request
-from fgt_lsp.errors import UsageError
+from fgt_lsp.answering.context.topic import Meant
+from fgt_lsp.answering.request import Means
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.index.view import View
-from fgt_lsp.models.answerer import ModelSession
+from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Hit, Place
 from fgt_lsp.retrieval import selection
 from fgt_lsp.retrieval.evidence import finder, sources
 from fgt_lsp.retrieval.evidence.passages import Passage
-from fgt_lsp.retrieval.query.parsing import REFERS
-from fgt_lsp.retrieval.searcher import Searcher
-from fgt_lsp.text import fenced, one_line
+from fgt_lsp.retrieval.searcher import Ranking, Searcher
 
-NEAREST = 3
 BESIDE = 2  # of the best chunks are read whole with a location, since its code seldom explains itself
+LOOKED_UP = 10  # of a look-up's passages are read, so that the search's own still fit
 _SMALL_CHUNK_TOKENS = 16  # so that a ranking is always long enough to fill the budget
 _MAX_HITS = 4000
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`items` come best first, and the first `pinned` of them were asked for.
+    """`items` come best first, and the first `pinned` of them were asked for. `passages` are the evidence.
 
-    `nearest` are the best hits, whether anything was `found` or not. `here` has the request's location, if any.
-    `passages` are the evidence. If it `is_doubtful`, the question may be about other code.
+    Neither the `ranking` nor `is_weak`, which says that no lines stand out, depends on pins or mutes.
     """
 
     items: list[Item]
     pinned: int
-    found: bool
-    nearest: list[Hit]
-    here: Sequence[Spot] = ()
-    muted: Sequence[Spot] = ()
-    passages: Sequence[Passage] = ()
-    is_doubtful: bool = False
+    passages: Sequence[Passage]
+    ranking: Ranking
+    is_weak: bool
 
 
 def reads_evidence(searcher: Searcher) -> bool:
     """No few lines tell what a project is, how to write code like it, or why it failed."""
-    query, chosen = searcher.query, searcher.settings
-    needs_more = query.is_overview or any(frame.line for frame in query.frames) or searcher.asks_for_code
+    question, chosen = searcher.question, searcher.settings
+    needs_more = question.kind in ("overview", "code") or any(frame.line for frame in question.query.frames)
     return chosen.reads == "evidence" and chosen.ranker != "paper" and not needs_more
 
 
-def select(request: Request, view: View, searcher: Searcher, budget: int) -> Selection:
-    snapshot, chosen = view.snapshot, searcher.settings
-    muted = [spot for place in request.mute for spot in view.spots(place)]
-    here = [view.spot(request.location)] if request.location else []
-    limit = max(chosen.min_chunks, sources.CHUNKS, min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS))
-    meant = request.subject.spots(view) if request.subject else []
-    anchors = [row for spot in (*here, *meant) for row in spot.own_rows]
-    searched = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
-    ranking = places.without(searched.best, muted)
-    asked = places.pinned(here, ranking, "the code in question")
-    asked += places.pinned([_pin(view, place) for place in request.pin], ranking, "pinned")
-    asked += places.pinned(meant, ranking, "the code in question")
-    asked, hits = places.without(asked, muted), [each.hit for each in ranking]
-    wanted = ranking[: selection.wanted_count(hits, searcher.intent, chosen)]
-    is_pointed = (meant or REFERS.search(request.question)) and not searcher.query.wanted
-    offered = places.led_by(asked, ranking if wanted and chosen.threshold is None else wanted)
-    passages = finder.find(
-        snapshot, searcher.query, request.question, offered, [*here, *meant] if is_pointed else [], muted
-    )
-    is_quoted = reads_evidence(searcher)
-    items = packing.items(snapshot, [*asked, *(wanted[: BESIDE * len(here)] if is_quoted else wanted)], muted)
-    items += packing.quoted(passages, items) if is_quoted else []
-    pinned = len(packing.items(snapshot, asked))
-    found = searched.found or not request.stands_alone
-    return Selection(items, pinned, found, hits[:NEAREST], here, muted, passages, searched.is_doubtful)
+def select(
+    searcher: Searcher, means: Means, meant: Meant, looked_up: Sequence[Passage], marks: places.Marks
+) -> Selection:
+    """`looked_up` are the places that the index knows to bear on the question."""
+    snapshot, chosen, question, muted = means.view.snapshot, searcher.settings, searcher.question, marks.muted
+    pointed = [meant.here] if meant.here else _spots(means.view, meant.subject)
+    limit = max(chosen.min_chunks, sources.CHUNKS, min(_MAX_HITS, means.budget // _SMALL_CHUNK_TOKENS))
+    anchors = [row for spot in pointed for row in spot.own_rows]
+    ranking = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
+    in_question = places.pinned(pointed, ranking.best, "the code in question")
+    favoured = pointed if question.pointer and not question.query.wanted else []
+
+    def evidence(muted: Sequence[Spot]) -> list[Passage]:
+        heard = places.without(ranking.best, muted)
+        count = selection.wanted_count([each.hit for each in heard], searcher.intent, chosen)
+        offered = places.led_by(in_question, heard if count and chosen.threshold is None else heard[:count])
+        return finder.find(snapshot, question, offered, favoured, muted)
+
+    found, is_quoted = evidence([]), reads_evidence(searcher)
+    is_weak = is_quoted and not (pointed or looked_up) and all(each.score < finder.WEAK for each in found)
+    passages = finder.added(looked_up[:LOOKED_UP], evidence(muted) if muted else found)
+    pins = places.pinned(marks.pinned, ranking.best, "pinned")
+    asked = places.without([*in_question, *pins] if meant.here else [*pins, *in_question], muted)
+    heard = places.without(ranking.best, muted)
+    wanted = heard[: selection.wanted_count([each.hit for each in heard], searcher.intent, chosen)]
+    items = packing.items(snapshot, [*asked, *(wanted[: BESIDE * bool(meant.here)] if is_quoted else wanted)], muted)
+    items += packing.quoted(passages if is_quoted else looked_up[:LOOKED_UP], items)
+    return Selection(items, len(packing.items(snapshot, asked)), passages, ranking, is_weak)
 
 
-def _pin(view: View, place: Place) -> Spot:
-    try:
-        return view.spot(place)
-    except UsageError as error:
-        raise UsageError(f"{error} It is pinned, so you can also unpin it.") from None
+def pinned_hits(marks: places.Marks) -> list[Hit]:
+    """For an answer that no model reads for."""
+    return [each.hit for each in places.without(places.pinned(marks.pinned, [], "pinned"), marks.muted)]
 
 
-def put(request: Request, searcher: Searcher, here: Sequence[Spot]) -> str:
-    """The question as the model reads it."""
-    meant = f" (about {markup.code(request.subject.name)})" if request.subject else ""
-    told = instructions.instruction(request.question, searcher)
-    return f"{request.question}{meant}{''.join(map(_about, here))}\n\n{told}"
-
-
-def _about(spot: Spot) -> str:
-    lines = f"lines {spot.start}-{spot.end}" if spot.end > spot.start else f"line {spot.start}"
-    sentence = f"\n\nThe question is about {lines} of {one_line(spot.document.path)}"
-    return f"{sentence}:\n{fenced(spot.text)}" if 0 < len(spot.text.strip()) <= MAX_QUOTE_CHARS else f"{sentence}."
-
-
-def fit(
-    session: ModelSession, request: Request, view: View, chosen: Selection, question: str, budget: int, room: int
-) -> prompt.Fitted:
-    """The prompt, with `room` for so many new tokens. A follow-up goes on from the last prompt if it can."""
-    quotes = [each.quote() for each in chosen.passages]
-    for last in request.history[-1:]:
-        is_muted = any(places.touches(hit, spot) for hit in last.chunks for spot in chosen.muted)
-        is_reusable = last.messages and not is_muted and all(map(view.is_current, last.chunks))
-        arguments = (question, chosen.items, chosen.pinned, budget, room)
-        if is_reusable and (fitted := follow_up.continued(session, last, *arguments)):
-            return prompt.focused(fitted, quotes)
-    return prompt.focused(prompt.fit(session, question, chosen.items, request.history, budget, room), quotes)
+def _spots(view: View, subject: Defined | None) -> list[Spot]:
+    """All of a function, and the first line of anything else."""
+    if not subject:
+        return []
+    facts, document = subject.facts, subject.document
+    lines = map(document.line_in_file, (facts.line, facts.last if facts.kind == "function" else facts.line))
+    return view.spots(Place(document.uri, *lines))

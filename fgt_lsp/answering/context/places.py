@@ -3,10 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import NamedTuple
 
+from fgt_lsp.errors import UsageError
 from fgt_lsp.index.data.spot import Spot
-from fgt_lsp.results import Hit
+from fgt_lsp.index.view import View
+from fgt_lsp.results import Hit, Place
 from fgt_lsp.retrieval.ranked import Ranked, hit_of
+
+
+class Marks(NamedTuple):
+    pinned: Sequence[Spot] = ()
+    muted: Sequence[Spot] = ()
+
+    @classmethod
+    def of(cls, view: View, pin: Sequence[Place], mute: Sequence[Place]) -> "Marks":
+        """A muted file may be gone, but a pinned one may not."""
+        try:
+            pinned = list(map(view.spot, pin))
+        except UsageError as error:
+            raise UsageError(f"{error} It is pinned, so you can also unpin it.") from None
+        return cls(pinned, [spot for place in mute for spot in view.spots(place)])
 
 
 def touches(hit: Hit, spot: Spot) -> bool:

@@ -1,84 +1,67 @@
-"""What a conversation is about, so that "it" in a follow-up has a meaning."""
+"""What a conversation is about, and so what "it", "this" and "here" mean in its next question."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from fgt_lsp.answering.verification.definitions import defining_row, line_at, whole_word
+from fgt_lsp.answering.verification.definitions import whole_word
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.index.view import View
+from fgt_lsp.question.reading import Question
 from fgt_lsp.references import targets
 from fgt_lsp.references.values import Defined, definitions_in
-from fgt_lsp.results import Answer, Hit, Link, Place
-from fgt_lsp.retrieval.query.parsing import REFERS, parse
-
-MIN_STEMS = 3  # of telling words, with which a question has a topic of its own
-
-
-@dataclass(frozen=True)
-class Subject:
-    """`name` is or lies in the `definition` of that qualified name, which is looked up anew after each edit.
-
-    `line` is where it was. It tells overloads apart, and stands in where there is no definition, as in prose.
-    """
-
-    name: str
-    uri: str
-    definition: str
-    line: int
-
-    @classmethod
-    def of(cls, defined: Defined) -> "Subject":
-        return cls(defined.name, defined.document.uri, defined.name, defined.document.line_in_file(defined.facts.line))
-
-    @classmethod
-    def at(cls, view: View, link: Link) -> "Subject":
-        around = (targets.at_line(spot.document, spot.start) for spot in view.spots(Place(link.uri, link.line)))
-        return cls(link.name, link.uri, next((each.name for each in around if each), ""), link.line)
-
-    def defined(self, view: View) -> Defined | None:
-        documents = (spot.document for spot in view.spots(Place(self.uri)))
-        found = (
-            each.main
-            for own in documents
-            for each in definitions_in(own)
-            if each.name == self.definition != "" and each.facts.kind != "extension"
-        )
-        return min(found, key=lambda each: abs(each.facts.line - self.line), default=None)
-
-    def spots(self, view: View) -> list[Spot]:
-        if not (defined := self.defined(view)):
-            return [] if self.definition else view.spots(Place(self.uri, self.line))
-        facts = defined.facts
-        lines = map(defined.document.line_in_file, (facts.line, facts.last if facts.kind == "function" else facts.line))
-        return view.spots(Place(self.uri, *lines))
+from fgt_lsp.results import Place, Symbol
+from fgt_lsp.retrieval.evidence.passages import Passage
 
 
 @dataclass(frozen=True)
 class Topic:
-    """The latest `question` that stood on its own, and the definition that it turned out to be about."""
+    """The latest `question` that stood on its own, and the one definition that the conversation is about."""
 
-    question: str = ""
-    subject: Subject | None = None
+    question: str
+    subject: Symbol | None
 
-
-def leans(question: str) -> bool:
-    """Whether it needs the turn before to make sense."""
-    query = parse(question, context=" ")
-    return not query.names and (len(query.stems) < MIN_STEMS or bool(REFERS.search(question)))
-
-
-def after(view: View, answer: Answer, before: Topic | None, known: Defined | None = None) -> Topic | None:
-    """The subject is the `known` one, else what the question named, what the answer named first, or the best chunk."""
-    if not answer.chunks or (before and leans(answer.question)):
-        return before
-    if known:
-        return Topic(answer.question, Subject.of(known))
-    asked = [name.spelled for name in parse(answer.question).names]
-    linked = [link for link in answer.links if not link.path.endswith(link.name)]
-    best = [_link(hit, hit.name) for hit in answer.chunks if hit.name and hit.kind in ("function", "class")]
-    named = [link for link in (*linked, *best) if link.name.rpartition(".")[2] in asked]
-    seen = [_link(hit, name) for name in asked for hit in answer.chunks if whole_word(name).search(hit.text)]
-    return Topic(answer.question, next((Subject.at(view, each) for each in (*named, *seen, *linked, *best)), None))
+    def defined(self, view: View) -> Defined | None:
+        """The subject as it stands after any edits. Its old line only tells overloads apart."""
+        if not (subject := self.subject):
+            return None
+        own = (each for spot in view.spots(Place(subject.uri)) for each in definitions_in(spot.document))
+        found = (each.main for each in own if each.name == subject.name and each.facts.kind != "extension")
+        return min(found, key=lambda each: abs(each.facts.line - subject.line), default=None)
 
 
-def _link(hit: Hit, name: str) -> Link:
-    return Link(name, hit.path, hit.uri, line_at(hit, defining_row(hit, name)))
+class Meant(NamedTuple):
+    """What a question points at: the code `here`, or the conversation's `subject` and the `earlier` question."""
+
+    here: Spot | None = None
+    subject: Defined | None = None
+    earlier: str = ""
+
+    @property
+    def defined(self) -> Defined | None:
+        return targets.at_line(self.here.document, self.here.start) if self.here else self.subject
+
+
+def meant(question: Question, view: View, topic: Topic | None, location: Place | None, cursor: Place | None) -> Meant:
+    """A bare "this" is the subject if there is one, unless lines are selected."""
+    earlier, pointer = topic.question if topic else "", question.pointer
+    if location:
+        return Meant(view.spot(location), None, earlier)
+    subject = topic.defined(view) if topic and pointer else None
+    spots = view.spots(cursor) if cursor and pointer in ("this", "here") else []
+    here = next((each for each in spots if each.start <= each.document.line_count), None)
+    if here and (pointer == "here" or here.end > here.start or not subject):
+        return Meant(here, subject)
+    return Meant(None, subject, earlier if pointer else "")
+
+
+def subject_of(question: Question, evidence: Sequence[Passage], text: str) -> Defined | None:
+    """Of the definitions around the evidence: the first that holds a name which the question spells, else the one
+    that the answer's `text` names first, else the best.
+    """
+    owners = [(each, each.owner) for each in evidence if each.owner and each.owner.facts.name]
+    asked = [whole_word(name.spelled) for name in question.query.names]
+    holding = [owner for each, owner in owners if any(name.search(each.quote().text) for name in asked)]
+    said = {owner: at for _, owner in owners if (at := text.find(f"{owner.facts.name}`")) >= 0}
+    options = [*holding, *sorted(said, key=lambda each: said[each]), *(owner for _, owner in owners)]
+    return options[0].main if options else None

@@ -1,137 +1,117 @@
-"""From a question to what the index can say of it, and to the rest, which is left for the model."""
+"""From a question to what the index says of it, what it leaves for the model, and what it can tell the model."""
 
-import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
-from fgt_lsp.answering.lookups import facts, flows, parsing
-from fgt_lsp.answering.lookups.commits import HistoryLookups
-from fgt_lsp.answering.lookups.finding import Code, Finding, Sentence, Told
-from fgt_lsp.answering.lookups.overviews import Overviews
-from fgt_lsp.answering.lookups.parsing import Kind, Lookup
-from fgt_lsp.history.queries import Histories
-from fgt_lsp.index.data.spot import Spot
-from fgt_lsp.occurrences import model
-from fgt_lsp.references import targets
-from fgt_lsp.references.graph import Graph
-from fgt_lsp.references.symbols import is_in_tests
+from fgt_lsp.answering.context.topic import Meant
+from fgt_lsp.answering.lookups import commits, facts, overviews, resolving
+from fgt_lsp.answering.rendering.finding import Finding
+from fgt_lsp.answering.request import Means
+from fgt_lsp.question.forms import Form, Lookup
+from fgt_lsp.question.reading import Part, Question
+from fgt_lsp.references import calls
+from fgt_lsp.references.graph import Graph, graph_of
 from fgt_lsp.references.values import Defined
-from fgt_lsp.retrieval.query.parsing import parse
-from fgt_lsp.text import IDENTIFIER, looks_like_code
 
 MAX_NAMESAKES = 3  # that each get their answer; of more, the user has to choose
-_PRONOUN = re.compile(r"it|this|that|them|these|those|they|function|method|class", re.IGNORECASE)
-_FACTS: dict[Kind, Callable[[Graph, Defined, threading.Event], Finding]] = {
+MAX_HINTS = 2  # of a part, that are looked up
+_FACTS: dict[Lookup, Callable[[Graph, Defined, threading.Event], Finding]] = {
     "definition": facts.definition,
+    "implementation": facts.implementation,
     "callers": facts.callers,
+    "indirect": facts.indirect,
     "uses": facts.uses,
     "tests": facts.tests,
     "callees": facts.callees,
     "subtypes": facts.heirs,
+    "children": partial(facts.heirs, is_direct=True),
 }
 
 
 class Known(NamedTuple):
-    """`rest` is what is still to be answered, and `subject` what "it" means there."""
+    """`finding` answers the parts in `told`. Those in `rest` are left to the model, which also gets `background`.
 
-    finding: Finding
-    rest: str
-    subject: Defined | None = None
-
-
-@dataclass
-class Lookups:
-    """`subject` is what "it" means at the start of a question, and `search` ranks the chunks for some words.
-
-    `here` is the code that it was asked at.
+    `subject` is the definition that the question is about, if it names just one.
     """
 
-    graph: Graph
+    finding: Finding
+    told: list[Part]
+    rest: list[Part]
+    background: Finding
     subject: Defined | None
-    search: flows.Search
-    histories: Histories
-    here: Spot | None
-    cancel: threading.Event
-
-    def answer(self, question: str) -> Known:
-        total, rest = Finding(), list[str]()
-        overviews = Overviews(self.histories.view, self.cancel)
-        history = HistoryLookups(self.histories, self.here, self._named)
-        for part in parsing.parts(question):
-            told = history.answer(part, self.subject) or overviews.answer(part) or self._look_up(part)
-            finding = told.finding if told else Finding()
-            total, self.subject = total + finding, finding.subject or self._first_named(part) or self.subject
-            if not (told and told.is_all):
-                rest.append(part)
-        return Known(total, " ".join(rest), self.subject) if total.sentences else Known(total, question)
-
-    def _look_up(self, part: str) -> Told | None:
-        tried = (Told(self._find(each, part), each.is_all) for each in parsing.lookups(part))
-        return next((each for each in tried if each.finding.sentences), None)
-
-    def _find(self, lookup: Lookup, part: str) -> Finding:
-        name, fact = lookup.subject.removesuffix("()"), _FACTS.get(lookup.kind)
-        if self.subject and _PRONOUN.fullmatch(name):
-            if fact:
-                return fact(self.graph, self.subject, self.cancel)
-            name = self.subject.name
-        if not fact:
-            return flows.find(self.graph, part, name, lookup.goal, self.search, self.cancel)
-        if " " in name:
-            described = self._described(name) if lookup.kind != "definition" else None
-            return replace(fact(self.graph, described, self.cancel), is_guess=True) if described else Finding()
-        match = IDENTIFIER.search(name)
-        is_code = bool(
-            match and (match[0] != name or looks_like_code(match) or name[0].isupper() or f"`{name}" in part)
-        )
-        # In "Which function calls back when ...?", a plain word is no name, even if something is called so.
-        if _PRONOUN.fullmatch(name) or not (is_code or lookup.is_all):
-            return Finding()
-        if found := self._named(name):
-            return self._each(lookup.kind, name, found)
-        return self._undefined(lookup.kind, name) if is_code and lookup.is_all else Finding()
-
-    def _named(self, name: str) -> list[Defined]:
-        """Tests count only if nothing else has the name. In `c.JSON`, the first part is a variable."""
-        *owners, own = re.split(r"\.|::|->", name)
-        found = targets.named(self.graph, name) or targets.inherited(self.graph, name)
-        if (
-            not found
-            and owners
-            and not (targets.named(self.graph, owners[-1]) or facts.is_imported(self.graph, owners[0]))
-        ):
-            found = targets.named(self.graph, own)
-        return [each for each in found if not is_in_tests(each)] or found
-
-    def _each(self, kind: Kind, name: str, found: list[Defined]) -> Finding:
-        if len(found) > 1 and kind == "definition":
-            return facts.namesakes(name, found)
-        bodies = [each for each in found if each.facts.kind == "function" and not _is_signature(each)]
-        if kind == "subtypes" and len(bodies) > 1:
-            return facts.namesakes(name, bodies)
-        if len(found) > MAX_NAMESAKES:
-            return facts.namesakes(name, found, "; ask again with one of them")
-        return sum((_FACTS[kind](self.graph, each, self.cancel) for each in found), Finding())
-
-    def _undefined(self, kind: Kind, name: str) -> Finding:
-        owner, _, own = name.rpartition(".")
-        if (
-            owner
-            and any(each.facts.kind == "class" for each in targets.named(self.graph, owner))
-            and (others := self._named(own))
-        ):
-            return Finding([Sentence([Code(owner), " defines no ", Code(own), "."])]) + facts.namesakes(own, others)
-        return facts.by_name(self.graph, name, self.cancel) if kind in ("callers", "uses") else Finding()
-
-    def _described(self, words: str) -> Defined | None:
-        return next(iter(flows.functions_of(self.graph, self.search(words))), None)
-
-    def _first_named(self, part: str) -> Defined | None:
-        options = (self._named(".".join(filter(None, name[::-1]))) for name in parse(part).names[:3])
-        return next((each[0] for each in options if len(each) == 1), None)
 
 
-def _is_signature(method: Defined) -> bool:
-    return bool(method.facts.flags & model.SIGNATURE or method.parent.facts.flags & model.INTERFACE)
+def look_up(question: Question, meant: Meant, means: Means) -> Known:
+    findings, told, rest, background = list[Finding](), list[Part](), list[Part](), Finding()
+    subject = None
+    for part in question.parts:
+        tried = ((form, _answer(form, meant, means)) for form in part.forms)
+        form, finding = next((each for each in tried if each[1]), (None, Finding()))
+        findings.append(overviews.unsaid(finding, findings))
+        (told if form else rest).append(part)
+        background += Finding() if form else _background(part, question, meant, means)
+        referents = [*part.names, *(each.target for each in (*part.forms, *part.hints))]
+        referents = [form.goal if form.goal and form.goal.pointer else form.target] if form else referents
+        named = {each for own in referents for each in resolving.definitions(means.view, own, meant)}
+        if form or not part.pointer:  # from here on, "it" is what this part was about
+            subject = named.pop() if len(named) == 1 else None
+            meant = meant._replace(subject=subject, here=meant.here if part.pointer else None)
+    return Known(sum(findings, Finding()), told, rest, background, subject)
+
+
+def _answer(form: Form, meant: Meant, means: Means) -> Finding:
+    """Empty unless the index can answer just what was asked."""
+    if form.lookup in overviews.SECTIONS:
+        return overviews.answer(form, means)
+    if form.lookup in commits.LOOKUPS:
+        return commits.answer(form, meant, means)
+    graph, found = graph_of(means.view.snapshot), resolving.definitions(means.view, form.target, meant)
+    if form.goal:
+        goals = resolving.definitions(means.view, form.goal, meant)
+        return facts.chain(graph, found[0], goals[0], means.cancel) if len(found) == len(goals) == 1 else Finding()
+    if not found:
+        return _undefined(form, means, must_be_foreign=True)
+    is_inside = meant.here and form.target.pointer == "this" and found[0].facts.line != meant.here.start
+    if is_inside and form.lookup not in ("callers", "indirect", "tests"):  # it may be any name on that line
+        return Finding()
+    if len(found) > 1 and form.lookup in ("definition", "implementation"):
+        return facts.namesakes(form.target.name, found)
+    if len(found) > MAX_NAMESAKES:
+        return facts.namesakes(form.target.name, found, "; ask again with one of them")
+    return sum((_FACTS[form.lookup](graph, each, means.cancel) for each in found), Finding())
+
+
+def _undefined(form: Form, means: Means, *, must_be_foreign: bool) -> Finding:
+    """The lines that spell a name. It is a library's only if none of them can mean a definition of the workspace."""
+    if (
+        form.lookup not in ("callers", "uses")
+        or not form.target.name
+        or form.target.noun not in ("", "function", "class")
+    ):
+        return Finding()
+    graph, is_call = graph_of(means.view.snapshot), form.lookup == "callers"
+    found = [each for each in calls.spelled(graph, form.target.name, means.cancel) if each.is_call or not is_call]
+    is_foreign = not any(graph.targets(each.document, each.use, calls.MAX_NAMESAKES) for each in found)
+    is_foreign = is_foreign and not (form.target.is_plain and (not is_call or graph.namesakes(form.target.name)))
+    if must_be_foreign and not is_foreign:
+        return Finding()
+    return facts.spelled(form.target.name, found, "called" if is_call else "used", is_foreign=is_foreign)
+
+
+def _background(part: Part, question: Question, meant: Meant, means: Means) -> Finding:
+    """What the index knows of the names in a part that it cannot answer."""
+    graph, found = graph_of(means.view.snapshot), list[Finding]()
+    if question.kind == "steps":
+        ends = [each[0] for name in part.names if len(each := resolving.definitions(means.view, name, meant)) == 1]
+        found += [facts.chain(graph, ends[0], ends[-1], means.cancel)] if len(set(ends)) > 1 else []
+    for form in part.hints:
+        count = len(resolving.definitions(means.view, form.target, meant))
+        if form.lookup in commits.LOOKUPS:
+            found += [each for each in [commits.answer(form, meant, means)] if each.commits]
+        elif 0 < count <= MAX_NAMESAKES:
+            found.append(_answer(form, meant, means))
+        elif not (count or form.target.is_plain):
+            found.append(_undefined(form, means, must_be_foreign=False))
+    return sum([each for each in found if each][:MAX_HINTS], Finding())

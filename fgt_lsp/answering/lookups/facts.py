@@ -1,12 +1,12 @@
-"""Look-ups about one definition: its place, its callers, users and tests, its callees, and its subtypes."""
+"""Look-ups about one definition: its place, its callers, users and tests, its callees, its subtypes, and chains."""
 
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fgt_lsp.answering.lookups.finding import Code, Finding, Sentence, Word, counted
+from fgt_lsp.answering.rendering.finding import Code, Finding, Sentence, Word, counted, link_to
 from fgt_lsp.occurrences import model
-from fgt_lsp.references import calls, subtypes
+from fgt_lsp.references import calls, impact, subtypes, trace
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined, definitions_in
@@ -16,11 +16,17 @@ from fgt_lsp.retrieval.evidence.passages import Passage
 
 LISTED, LISTED_ASIDE = 20, 5  # rows of what was asked for, and of tests or possible calls beside it
 OPENING_LINES = 12
+CHAIN_LINES, CHAIN_EXPLORED = 76, 800  # of all its steps; definitions, before `fgt trace` has to take over
 
 
 def definition(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
     passage = replace(passages.opening_of(target, OPENING_LINES), why="the definition")
-    return Finding([Sentence([target, " is defined at"], passage)], target)
+    return Finding([Sentence([target, " is defined at"], passage)])
+
+
+def implementation(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
+    below = heirs(graph, target, cancel) if subtypes.of(graph, target, cancel) else Finding()
+    return definition(graph, target, cancel) + below
 
 
 def callers(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
@@ -34,20 +40,10 @@ def uses(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
     return _incoming(target, calls.ordered(found), "used")
 
 
-def by_name(graph: Graph, name: str, cancel: threading.Event) -> Finding:
-    """For what another library defines. A qualified name counts where it is spelled so."""
-    found = [
-        Reference(document, use, Defined(document, 0), Grade.BY_NAME)
-        for document, use in graph.uses_of(name.rpartition(".")[2], cancel)
-        if use.role != model.IMPORTS and name in layout_of(document).line(use.line)
-    ]
-    found = calls.ordered(sorted(found, key=lambda each: (each.document.key, each.use.line)))
-    opening = Sentence([Code(name), f" is not defined in this workspace. It stands on {counted(len(found), 'line')}:"])
-    return Finding([opening, *_rows(found, LISTED, "uses it")] if found else [])
-
-
-def is_imported(graph: Graph, name: str) -> bool:
-    return any(use.role == model.IMPORTS for _, use in graph.uses_of(name))
+def spelled(name: str, found: list[Reference], verb: str, *, is_foreign: bool) -> Finding:
+    """For a name that is no definition of the workspace."""
+    said = " is not defined in this workspace. It" * is_foreign + f" is {verb} on {counted(len(found), 'line')}:"
+    return Finding([Sentence([Code(name), said]), *_rows(found, LISTED, "uses it")] if found else [])
 
 
 def _incoming(target: Defined, found: list[Reference], verb: str) -> Finding:
@@ -63,9 +59,7 @@ def _incoming(target: Defined, found: list[Reference], verb: str) -> Finding:
         most = LISTED_ASIDE if sentences else LISTED
         opening = Sentence(["It" if sentences else target, words.format(counted(len(group), "line"))])
         sentences += [opening, *_rows(group, most, f"uses {target.name}")]
-    return (
-        Finding(sentences, target) if found else _nothing(target, f" is not {verb} by name anywhere in this workspace.")
-    )
+    return Finding(sentences) if found else _nothing(target, f" is not {verb} by name anywhere in this workspace.")
 
 
 _MAY = " may be {} on {{}}, through an interface or a receiver of unknown type:"
@@ -79,7 +73,7 @@ def tests(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
         first.setdefault(each.owner, each)
     opening = Sentence([target, f" is used by {counted(len(first), 'test')}:"])
     rows = _rows(list(first.values()), LISTED, f"tests {target.name}", marks_possible=True)
-    return Finding([opening, *rows] if first else [], target)
+    return Finding([opening, *rows] if first else [])
 
 
 def callees(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
@@ -93,11 +87,11 @@ def callees(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
         for each in list(first.values())[:LISTED]
     ]
     opening = Sentence([target, f" calls {counted(len(first), 'definition')} of this workspace:"])
-    return Finding([opening, *rows, *_rest(len(first) - LISTED)], target)
+    return Finding([opening, *rows, *_rest(len(first) - LISTED)])
 
 
-def heirs(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
-    found = subtypes.of(graph, target, cancel)
+def heirs(graph: Graph, target: Defined, cancel: threading.Event, *, is_direct: bool = False) -> Finding:
+    found = {heir: base for heir, base in subtypes.of(graph, target, cancel).items() if base == target or not is_direct}
     if not found:
         return _nothing(target, " is not extended, implemented or overridden in this workspace.")
     rows = []
@@ -106,8 +100,38 @@ def heirs(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
         passage = replace(passages.line_of(heir.document, heir.facts.line), why=f"a subtype of {target.name}")
         rows.append(Sentence([heir, *through, " at"], passage, "-"))
     noun = "implementation" if target.facts.kind == "function" or target.facts.flags & model.INTERFACE else "subtype"
-    opening = Sentence([target, f" has {counted(len(found), noun)}:"])
-    return Finding([opening, *rows, *_rest(len(found) - LISTED)], target)
+    opening = Sentence([target, f" has {counted(len(found), 'direct ' * is_direct + noun)}:"])
+    return Finding([opening, *rows, *_rest(len(found) - LISTED)])
+
+
+def indirect(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
+    """Those that reach it through others come first, and its own callers after them."""
+    reached = impact.impact(graph, [target], True, cancel)
+    far = sorted((each for each in reached.affected if each.depth > 1), key=lambda each: each.symbol in reached.tests)
+    documents, rows = {each.uri: each for each in graph.snapshot.documents()}, []
+    for each in far[:LISTED]:
+        words: list[Word] = [link_to(each.symbol), " (possible)" * (not each.sure), ", through ", link_to(each.via)]
+        passage = passages.line_of(documents[each.symbol.uri], each.line)
+        rows.append(Sentence([*words, ", at"], replace(passage, why=f"uses {each.via.name}"), "-"))
+    count = "at least " * bool(reached.more) + counted(len(far), "definition")
+    opening = Sentence([target, f" is reached indirectly from {count}{':' if far else '.'}"])
+    return Finding([opening, *rows, *_rest(len(far) - LISTED)]) + callers(graph, target, cancel)
+
+
+def chain(graph: Graph, start: Defined, goal: Defined, cancel: threading.Event) -> Finding:
+    """The surest and shortest one. Empty if none is found, since control has other ways than calls."""
+    if not (paths := trace.between(graph, start, goal, cancel, CHAIN_EXPLORED)[0]):
+        return Finding()
+    most = max(3, min(passages.LINES, CHAIN_LINES // (len(paths[0]) + 1)))
+    sentences = [Sentence(["From ", start, " to ", goal, ":"])]
+    for number, step in enumerate(paths[0], 1):
+        sure, possible = ("calls", "may call") if step.use.role == model.CALL else ("hands over", "may hand over")
+        verb = sure if step.grade == Grade.SURE else possible
+        passage = passages.around(layout_of(step.document), step.use.line, most)
+        passage = replace(passage, why=f"step {number}: to {step.target.name}")
+        sentences.append(Sentence([step.owner, f" {verb} ", step.target, " at"], passage, f"{number}."))
+    others = [Sentence(["There are other chains too, which `fgt trace` lists."])] * (len(paths) > 1)
+    return Finding(sentences + others, [replace(passages.opening_of(goal, most), why="where it ends")])
 
 
 def namesakes(name: str, found: Sequence[Defined], advice: str = "") -> Finding:
@@ -116,12 +140,12 @@ def namesakes(name: str, found: Sequence[Defined], advice: str = "") -> Finding:
         for each in found[:LISTED]
     ]
     opening = Sentence([Code(name), f" has {counted(len(found), 'definition')}{advice}:"])
-    return Finding([opening, *rows, *_rest(len(found) - LISTED)], found[0])
+    return Finding([opening, *rows, *_rest(len(found) - LISTED)])
 
 
 def _nothing(target: Defined, words: str) -> Finding:
     passage = replace(passages.opening_of(target, OPENING_LINES), why="the definition")
-    return Finding([Sentence([target, words]), Sentence(["It is defined at"], passage)], target)
+    return Finding([Sentence([target, words]), Sentence(["It is defined at"], passage)])
 
 
 def _rows(found: Sequence[Reference], most: int, why: str, *, marks_possible: bool = False) -> list[Sentence]:

@@ -6,21 +6,18 @@ name can only be tied to that definition, and only if the model read it.
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from fgt_lsp.answering.context.prompt import TITLE_LINES
 from fgt_lsp.answering.verification import mentions
 from fgt_lsp.answering.verification.definitions import line_at, whole_word
 from fgt_lsp.answering.verification.mentions import Mention
 from fgt_lsp.answering.verification.names import Checked
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
-from fgt_lsp.models.protocol import Attended
+from fgt_lsp.question import lexicon
 from fgt_lsp.results import Citation, Hit, Link, Quote
-from fgt_lsp.retrieval.query import lexicon
 
 MAX_LINES = 16
 MIN_COVER = 0.8  # of the weight of a sentence's words; with less, too many citations are wrong
@@ -28,7 +25,6 @@ QUOTE_COVER = 0.4
 QUOTE_WEIGHT = 0.5  # of a quote's score beside the best, and of the share of the sentence's names in it
 MIN_WORDS = 4  # telling ones, of a sentence that is about no definition
 LINE_COST = 0.004
-ATTENTION_WEIGHT = 0.3
 VAGUE_WEIGHT = 0.2
 
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
@@ -72,11 +68,10 @@ def cite(
     text: str,
     chunks: Sequence[Hit],
     checked: Checked,
-    attended: Sequence[Attended] = (),
     evidence: Sequence[Quote] = (),
     doubted: Sequence[int] = (),
 ) -> dict[int, Citation]:
-    """By the offset in `text` at which each sentence ends. `attended` tell where the model looked as it wrote.
+    """By the offset in `text` at which each sentence ends.
 
     A sentence in which a `doubted` claim ends is not cited.
     """
@@ -86,7 +81,7 @@ def cite(
         named = [each for node in mentions.parsed(sentence).walk() for each in mentions.of(node)]
         if any(map(checked.lacks, named)) or any(start < offset <= stop for offset in doubted):
             continue
-        subject, looks = _subject(sentence, named, checked), _looks(attended, start, stop)
+        subject = _subject(sentence, named, checked)
         claim = _Claim(
             _weights(snapshot, sentence.replace(subject.name, "", 1) if subject else sentence),  # what it says of it
             {name for each in named if not each.is_path for name in each.names},
@@ -100,7 +95,7 @@ def cite(
         defining = {
             number: rows for number, excerpt in fitting.items() if subject and (rows := excerpt.body_of(subject))
         }
-        if quoted := _quoted(sentence, claim, subject, evidence, chunks, fitting, looks):
+        if quoted := _quoted(sentence, claim, subject, evidence, chunks, fitting):
             cited[stop] = quoted
             continue
         is_vague = sum(map(_is_telling, claim.weights)) < MIN_WORDS
@@ -109,7 +104,7 @@ def cite(
         found = (
             support
             for number in defining or fitting
-            for support in excerpts[number].supports(number, claim, looks[number], defining.get(number))
+            for support in excerpts[number].supports(number, claim, defining.get(number))
         )
         best = max(found, key=lambda each: round(each.merit, 6), default=None)  # a tie goes to the better chunk
         if best and best.cover >= MIN_COVER:
@@ -125,7 +120,6 @@ def _quoted(
     evidence: Sequence[Quote],
     chunks: Sequence[Hit],
     fitting: Mapping[int, "_Excerpt"],
-    looks: Mapping[int, Mapping[int, float]],
 ) -> Citation | None:
     """The quote that it puts into words. Since quotes are few and short, less of the sentence needs to stand in one."""
     literals = [each.strip("\"'.,") for each in _LITERAL.findall(sentence)]
@@ -143,9 +137,8 @@ def _quoted(
             cover >= QUOTE_COVER or ((names or values) and all(names + values)) or any(values)
         ):
             start, end = max(quote.start, hit.start), min(quote.end, hit.end)
-            looked = sum(looks[number].get(line - hit.start, 0) for line in range(start, end + 1))
             merit = cover + fmean(values or [0]) + QUOTE_WEIGHT * (fmean(names or [0]) + quote.score / best)
-            options.append((round(merit + ATTENTION_WEIGHT * looked, 6), Citation(sentence, number, start, end)))
+            options.append((round(merit, 6), Citation(sentence, number, start, end)))
     return max(options, key=lambda each: each[0])[1] if options else None
 
 
@@ -190,16 +183,6 @@ def _weights(snapshot: Snapshot, sentence: str) -> dict[str, float]:
     return {stem: weight / total for stem, weight in weights.items()}
 
 
-def _looks(attended: Sequence[Attended], start: int, stop: int) -> dict[int, dict[int, float]]:
-    """By chunk and row, the share of a sentence's attention."""
-    own = [each for each in attended if start - 1 <= each[0] < stop]
-    looks: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-    total = sum(share for *_, share in own)
-    for _, chunk, line, share in own:
-        looks[chunk][max(0, line - TITLE_LINES)] += share / total
-    return looks
-
-
 class _Excerpt:
     def __init__(self, hit: Hit) -> None:
         self._hit, self._lines = hit, hit.text.split("\n")
@@ -222,7 +205,7 @@ class _Excerpt:
         last = max(row for row in range(first, stop) if row == first or self._lines[row].strip())
         return range(first, last + 1) if last > first or "=" in self._lines[first] else range(0)
 
-    def supports(self, number: int, claim: _Claim, looks: dict[int, float], body: range | None) -> Iterator[_Support]:
+    def supports(self, number: int, claim: _Claim, body: range | None) -> Iterator[_Support]:
         """Each short run of lines that holds all names, counting those of the file and the definition around it.
 
         A run takes in the first line of its `body`, and all of that or of a block that it opens, if it is short.
@@ -242,8 +225,7 @@ class _Excerpt:
                     shown = block if len(block) <= MAX_LINES else range(block.start, last + 1)
                 if not lacking and (not claim.denies or any(_DENIAL_IN_CODE.search(self._lines[row]) for row in shown)):
                     cover = math.fsum(weights[stem] for stem in held)
-                    looked = sum(looks.get(row, 0) for row in range(first, last + 1))
-                    merit = cover - LINE_COST * (last - first) + ATTENTION_WEIGHT * looked
+                    merit = cover - LINE_COST * (last - first)
                     yield _Support(merit, cover, number, shown[0], shown[-1])
 
     def _indent(self, row: int) -> int:

@@ -1,6 +1,7 @@
 """A summary as JSON, and as Markdown with plots."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,10 +28,10 @@ def write(summary: Summary, folder: Path) -> None:
 
 
 def _set_aside(folder: Path) -> None:
-    """A report on another version's prompt cannot be made again, so it moves to a folder of its own."""
+    """Another version's report cannot be made again, so it moves to a folder of its own."""
     made_by = PIPELINE
     with suppress(OSError, ValueError, AttributeError, TypeError):
-        made_by = int(json.loads((folder / JSON).read_bytes()).get("pipeline", 1))
+        made_by = re.sub(r"\W", "", str(json.loads((folder / JSON).read_bytes()).get("pipeline", 1)))
     if made_by != PIPELINE:
         (kept := folder / f"pipeline-{made_by}").mkdir(exist_ok=True)
         for name in (*(f"{each}.png" for each in EXPERIMENTS), MARKDOWN, JSON):
@@ -86,7 +87,7 @@ def left_out(summary: Summary) -> list[str]:
     if not summary.outdated:
         return []
     return [
-        f"Trials that another version's prompt made are left out: {sum(summary.outdated.values()):,}. They stay in "
+        f"Trials that another version of fgt made are left out: {sum(summary.outdated.values()):,}. They stay in "
         f"`trials.jsonl`; run {', '.join(f'`{name}`' for name in summary.outdated)} on their questions to renew them."
     ]
 

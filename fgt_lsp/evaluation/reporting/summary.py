@@ -44,7 +44,7 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Summary:
-    """`outdated` counts, by experiment, the trials that are left out since another version's prompt made them."""
+    """`outdated` counts, by experiment, the trials that are left out since another version of fgt made them."""
 
     setup: Mapping[str, object]
     workspaces: list[str]

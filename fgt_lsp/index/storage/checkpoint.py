@@ -37,8 +37,8 @@ class Checkpoint(NamedTuple):
 
 
 def build_of(package: Path) -> bytes:
-    """A hash of all the code in `package`, and of the versions of the libraries that analyse a file."""
-    files = sorted(path for pattern in ("*.py", "*.scm") for path in package.rglob(pattern))
+    """A hash of all the code and weights in `package`, and of the versions of the libraries that analyse a file."""
+    files = sorted(path for pattern in ("*.py", "*.scm", "*.json") for path in package.rglob(pattern))
     return hashlib.sha256(versions().encode() + b"".join(path.read_bytes() for path in files)).digest()
 
 

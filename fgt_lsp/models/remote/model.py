@@ -44,6 +44,10 @@ class RemoteSession:
     has_focus = False
     precision = "unknown"
 
+    @property
+    def identity(self) -> str:
+        return self.name
+
     def count(self, texts: list[str]) -> list[int]:
         return [-(-len(text.encode()) // BYTES_PER_TOKEN) for text in texts]
 
@@ -78,8 +82,8 @@ class RemoteSession:
             if reply.pieces or thinks == self.dialect.thinks:
                 return reply.generated(self.measure(messages), repeats.looped)
 
-    def follow(self, messages: list[Message], sampling: Sampling, answer: str, *, attribute: bool) -> None:
-        """The chat interface shows neither attention nor the loss on a given text."""
+    def follow(self, messages: list[Message], sampling: Sampling, answer: str) -> None:
+        """The chat interface does not show the loss on a given text."""
 
 
 @dataclass
@@ -119,7 +123,6 @@ class _Reply:
             tokens_per_second=(count - 1) / (self.last - self.first) if self.last > self.first else 0.0,
             truncated=self.ending == "length",
             looped=looped,
-            steered=False,
         )
 
 
@@ -130,6 +133,8 @@ def _is_past(tokens: int, pieces: int, chars: int) -> bool:
 
 class RemoteModel:
     """A few questions may be under way at once, and the others wait. `status.device` is "endpoint"."""
+
+    is_quick = True
 
     def __init__(self, choice: RemoteChoice, listener: Listener) -> None:
         self.status = ModelStatus(choice.name, "unloaded", "endpoint")

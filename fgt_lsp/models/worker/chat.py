@@ -82,10 +82,6 @@ class Chat:
         questions = tuple(Question(tokens[id(part)].start, tuple(part["relevance"])) for part in asked)
         return Prompt(ids, tuple(own for _, own in shown), questions, tuple(marked))
 
-    def offsets(self, text: str) -> list[int]:
-        """Where each token of `plain` starts."""
-        return [start for start, _ in self._plain.encode(text, add_special_tokens=False).offsets]
-
     def spell(self, token: int) -> str:
         """The text that a token adds. Alone it could lose a leading space, so it is decoded after a letter."""
         if token not in self._spelled:

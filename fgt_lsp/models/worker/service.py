@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,12 @@ import torch
 
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import check
-from fgt_lsp.models.protocol import Followed, Generated, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
 from fgt_lsp.models.repeats import Repeats
 from fgt_lsp.models.worker import hardware
 from fgt_lsp.models.worker.chat import Prompt
 from fgt_lsp.models.worker.cores import Cores
-from fgt_lsp.models.worker.decoding import attribution, generation
-from fgt_lsp.models.worker.decoding.steering import Steerer
+from fgt_lsp.models.worker.decoding import generation
 from fgt_lsp.models.worker.loading import Model, load
 
 TIMED_TOKENS = 256  # a shorter prefill says little about the speed
@@ -79,20 +77,23 @@ class Service:
         started = first = last = time.perf_counter()
         model, generator = self._model, self._model.generator
         prompt, stream, repeats = self._prompt(messages, sampling), model.chat.stream(), Repeats()
-        steerer = Steerer(sampling["steering"], model.chat.spell) if "steering" in sampling else None
-        count, ended = 0, False
+        count, ended, tail = 0, False, ""
+
+        def opens_a_block(token: int) -> bool:
+            return "```" in tail + model.chat.spell(token)
 
         def pieces() -> Iterator[str]:
-            nonlocal first, last, count, ended
-            for token in generator.generate(prompt, sampling, self._check, steerer):
+            nonlocal first, last, count, ended, tail
+            ban = None if sampling.get("blocks", True) else opens_a_block
+            for token in generator.generate(prompt, sampling, self._check, ban):
                 if not count:
                     first = last = time.perf_counter()
                 if ended := token in model.stop_tokens:
                     break
-                count, last = count + 1, time.perf_counter()
+                count, last, tail = count + 1, time.perf_counter(), (tail + model.chat.spell(token))[-2:]
                 yield stream(token)
 
-        for text in filter(None, repeats.without(pieces()) if steerer else pieces()):
+        for text in filter(None, repeats.without(pieces()) if "blocks" in sampling else pieces()):
             self._on_text(text)
         if generator.read_tokens >= TIMED_TOKENS:
             model.note_speed(generator.read_tokens / generator.read_seconds)
@@ -104,17 +105,11 @@ class Service:
             tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
             truncated=not (ended or repeats.looped),
             looped=repeats.looped,
-            steered=bool(steerer and steerer.has_steered),
         )
 
-    def _follow(self, messages: list[Message], sampling: Sampling, answer: str, attribute: bool) -> Followed:
-        model, prompt, watch = self._model, self._prompt(messages, sampling), None
-        if attribute and model.window >= attribution.QUIZ_TOKENS:
-            calibrate = partial(attribution.calibrate, model.generator.decoder, model.chat, self._check)
-            watch = attribution.Attribution(model.weight_cache.numbers("heads", calibrate), prompt, model.chat)
-        ids = model.chat.plain(answer)[: sampling["max_new_tokens"]]
-        loss = model.generator.follow(prompt, sampling, ids, self._check, watch)
-        return Followed(loss=loss, attended=watch.attended(model.chat.offsets(answer)) if watch else [])
+    def _follow(self, messages: list[Message], sampling: Sampling, answer: str) -> float:
+        ids = self._model.chat.plain(answer)[: sampling["max_new_tokens"]]
+        return self._model.generator.follow(self._prompt(messages, sampling), sampling, ids, self._check)
 
     def _probe(self, text: str, pooling: Pooling) -> list[float]:
         ids = self._model.chat.plain(text) or self._model.chat.plain(" ")

@@ -10,15 +10,15 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.spot import Spot
+from fgt_lsp.question.reading import Question
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.retrieval import learned
-from fgt_lsp.retrieval.evidence import kinds, passages, values
+from fgt_lsp.retrieval.evidence import passages, values
 from fgt_lsp.retrieval.evidence.layout import Layout, layout_of
 from fgt_lsp.retrieval.evidence.lines import Lines, Scorer
 from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.retrieval.evidence.sources import sources_of
 from fgt_lsp.retrieval.matched import with_matches
-from fgt_lsp.retrieval.query.parsing import Query
 from fgt_lsp.retrieval.ranked import Ranked
 
 MAX_LINES = 44  # of all passages
@@ -37,8 +37,7 @@ SHORT_FUNCTION = 32  # lines; the place of a longer one is the part that matters
 
 def find(
     snapshot: Snapshot,
-    query: Query,
-    question: str,
+    question: Question,
     ranking: Sequence[Ranked],
     meant: Sequence[Spot] = (),
     muted: Sequence[Spot] = (),
@@ -47,30 +46,30 @@ def find(
 
     `meant` is the code that the question's "this" or "it" stands for.
     """
-    scorer = Scorer(snapshot, query, question)
+    scorer = Scorer(snapshot, question)
     sources = sources_of(snapshot, ranking)
     heard = [each for each in sources.chunks if not any(each.row in spot.own_rows for spot in muted)]
     if not (lines := scorer.lines(sources._replace(chunks=heard))).places:
         return []
     framed = [each for each in ranking if each.hit.signals.get("frame")]  # a traceback's or a diff's own line
-    for each, hit in zip(framed, with_matches(snapshot, query, framed) if framed else (), strict=True):
+    for each, hit in zip(framed, with_matches(snapshot, question.query, framed) if framed else (), strict=True):
         meant = [*meant, Spot(snapshot.locate(each.row)[0], range(0), hit.match, hit.match)]
     is_meant = np.array([Passage(layout.document, line, line, line).touches(meant) for layout, line in lines.places])
-    if kinds.is_open(question):  # it is about the definition that it names
+    if question.is_open:  # it is about the definition that it names
         is_meant |= lines.signals["named"] > 0
     chances = lines.chances(learned.shipped("evidence")) * (1 + MEANT_ODDS * is_meant)
-    chosen = choose(snapshot, scorer, question, lines, chances / chances.sum())
+    chosen = choose(snapshot, scorer, lines, chances / chances.sum())
     return [each for each in chosen if not each.touches(muted)]
 
 
-def choose(snapshot: Snapshot, scorer: Scorer, question: str, lines: Lines, chances: Floats) -> list[Passage]:
+def choose(snapshot: Snapshot, scorer: Scorer, lines: Lines, chances: Floats) -> list[Passage]:
     """Each next passage is the one that adds the most chance for its length."""
-    most, brevity = (OPEN_LINES, 0) if kinds.is_open(question) else (MAX_LINES, BREVITY)
+    most, brevity = (OPEN_LINES, 0) if scorer.question.is_open else (MAX_LINES, BREVITY)
     order = np.argsort(-chances.round(7), kind="stable")[:LIKELIEST].tolist()
     left = {
         (layout.document, line): float(chance) for (layout, line), chance in zip(lines.places, chances, strict=True)
     }
-    options = [_passage(question, *lines.places[each]) for each in order]
+    options = [_passage(scorer.question, *lines.places[each]) for each in order]
     chosen: list[Passage] = []
 
     def gain(passage: Passage) -> float:
@@ -95,11 +94,11 @@ def choose(snapshot: Snapshot, scorer: Scorer, question: str, lines: Lines, chan
     return chosen
 
 
-def _passage(question: str, layout: Layout, line: int) -> Passage:
+def _passage(question: Question, layout: Layout, line: int) -> Passage:
     owner = layout.around(line)
-    if owner and owner.facts.kind == "function" and kinds.is_open(question):
+    if owner and owner.facts.kind == "function" and question.is_open:
         return passages.around(layout, line, OPEN_PASSAGE)
-    if owner and kinds.asks_for_a_place(question) and owner.facts.last - owner.facts.line < SHORT_FUNCTION:
+    if owner and question.kind == "place" and owner.facts.last - owner.facts.line < SHORT_FUNCTION:
         return passages.opening_of(owner, PLACE_LINES)
     return passages.around(layout, line, PASSAGE_LINES)
 

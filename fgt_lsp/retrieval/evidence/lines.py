@@ -17,13 +17,13 @@ from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.occurrences import model
+from fgt_lsp.question.reading import Question
 from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.evidence import kinds
 from fgt_lsp.retrieval.evidence.layout import CONDITION, Layout, layout_of
 from fgt_lsp.retrieval.evidence.sources import Source, Sources
-from fgt_lsp.retrieval.query.parsing import Query
 from fgt_lsp.retrieval.signals.cover import Cover
 
 NEIGHBOURS = 3  # lines on either side
@@ -59,13 +59,12 @@ class Lines:
 
 
 class Scorer:
-    def __init__(self, snapshot: Snapshot, query: Query, question: str) -> None:
-        self._snapshot, self._query, self._question = snapshot, query, question
-        self.cover = Cover(snapshot, query)
-        self._is_for_a_place = kinds.asks_for_a_place(question)
-        self._wanted = [] if self._is_for_a_place else kinds.wanted_lines(question)
-        self._is_conditional = kinds.is_conditional(question) and not self._is_for_a_place
-        self._names = {name.spelled for name in query.names}
+    def __init__(self, snapshot: Snapshot, question: Question) -> None:
+        self._snapshot, self._query, self.question = snapshot, question.query, question
+        self.cover = Cover(snapshot, question.query)
+        self._is_for_a_place = question.kind == "place"
+        self._wanted = [kinds.HOLDS[each] for each in question.lines]
+        self._names = {name.spelled for name in question.query.names}
 
     def lines(self, sources: Sources) -> Lines:
         rows = [each for source in sources.chunks for each in self._of(source, sources.used)]
@@ -85,7 +84,9 @@ class Scorer:
             if layout.is_code(each) and each in (source.only or [each])
         ]
         numbers = [each for each in numbers if not layout.is_closer(each)][:MAX_LINES] or numbers[:1] or [chunk.start]
-        numbers = [each for each in numbers if not (layout.is_comment(each) and self._question in layout.line(each))]
+        numbers = [
+            each for each in numbers if not (layout.is_comment(each) and self.question.text in layout.line(each))
+        ]
         shared = {
             "chunk": math.log(source.score),
             **{name: source.signals.get(name, 0) for name in RANKER_SIGNALS},
@@ -150,8 +151,8 @@ class Scorer:
             "number": float(bool(kinds.HOLDS_A_NUMBER.search(text))),
             "condition": float(bool(CONDITION.match(text))),
             "call": float("(" in text),
-            "outcome": float(self._is_conditional and bool(kinds.FAILS.search(text))),
-            "depth": float(len(heads) if self._is_conditional and function else 0),
+            "outcome": float(self.question.is_conditional and bool(kinds.FAILS.search(text))),
+            "depth": float(len(heads) if self.question.is_conditional and function else 0),
             "import": float(line in layout.imports),
             "signature": float(function is not None and line <= function.line),
         }

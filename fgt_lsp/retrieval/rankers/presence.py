@@ -8,8 +8,8 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
+from fgt_lsp.question import lexicon, reports
 from fgt_lsp.retrieval import learned
-from fgt_lsp.retrieval.query import lexicon, reports
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.signals.matches import Matches
 

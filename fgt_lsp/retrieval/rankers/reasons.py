@@ -11,9 +11,9 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Rows
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.roles import Role
+from fgt_lsp.question import lexicon
 from fgt_lsp.references import links
 from fgt_lsp.references.graph import graph_of
-from fgt_lsp.retrieval.query import lexicon
 from fgt_lsp.retrieval.signals.matches import Matches
 from fgt_lsp.retrieval.signals.support import Edges, Support
 from fgt_lsp.text import shortened

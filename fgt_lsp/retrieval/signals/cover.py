@@ -8,9 +8,9 @@ import numpy as np
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
-from fgt_lsp.retrieval.query.parsing import Query
-from fgt_lsp.retrieval.query.spelling import spell
+from fgt_lsp.question.query import Query
 from fgt_lsp.retrieval.signals.keywords import rarity
+from fgt_lsp.retrieval.signals.spelling import spell
 
 
 class Cover:

@@ -8,7 +8,7 @@ from fgt_lsp.index.data.arrays import Floats, Rows
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.index.data.ties import Tie
-from fgt_lsp.retrieval.query.parsing import Query, Term
+from fgt_lsp.question.query import Query, Term
 
 # BM25: how soon repeats of a term stop counting, and how much a chunk's length counts against it.
 SATURATION = 0.8

@@ -9,13 +9,13 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats, Mask, Rows
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
-from fgt_lsp.retrieval.query import frames
-from fgt_lsp.retrieval.query.parsing import Query
-from fgt_lsp.retrieval.query.spelling import spell
+from fgt_lsp.question import frames
+from fgt_lsp.question.query import Query
 from fgt_lsp.retrieval.ranked import Signals, candidates, spread, union
 from fgt_lsp.retrieval.signals.dense import DenseRetrieval
 from fgt_lsp.retrieval.signals.keywords import Keywords
 from fgt_lsp.retrieval.signals.mentions import Mentions
+from fgt_lsp.retrieval.signals.spelling import spell
 
 CANDIDATES = 120  # per source of evidence
 SHORTLIST_FACTOR = 3  # so many times as many vectors get their true cosine

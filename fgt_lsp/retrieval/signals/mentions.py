@@ -12,11 +12,11 @@ from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field, Reach
 from fgt_lsp.index.data.ties import Tie
-from fgt_lsp.retrieval.query import lexicon
-from fgt_lsp.retrieval.query.parsing import Query
-from fgt_lsp.retrieval.query.spelling import Spelling
+from fgt_lsp.question import lexicon
+from fgt_lsp.question.query import Query
 from fgt_lsp.retrieval.ranked import Signals, best_first, spread
 from fgt_lsp.retrieval.signals.keywords import Keywords
+from fgt_lsp.retrieval.signals.spelling import Spelling
 
 MAX_NAMESAKES = 200
 RESPELLED = 0.7  # what a name in another case style is worth, if none is spelled as in the question

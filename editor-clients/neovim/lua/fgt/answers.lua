@@ -86,7 +86,8 @@ function M.ask(session, fields, previous)
   while previous do
     if previous.has_begun then
       own.followUp = own.followUp or previous.id
-      table.insert(own.history, 1, { question = previous.question, text = previous.text })
+      local subject = previous.answer and previous.answer.subject
+      table.insert(own.history, 1, { question = previous.question, text = previous.text, subject = subject })
     end
     previous = previous.previous
   end

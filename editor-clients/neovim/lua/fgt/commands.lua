@@ -16,6 +16,18 @@ local function location(call)
   return { uri = vim.uri_from_bufnr(0), range = { start = first, ["end"] = after } }
 end
 
+--- The cursor in the code. From the answer's split, it is that of the window which the user came from.
+local function cursor()
+  local windows = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }
+  for _, window in ipairs(vim.list_extend(windows, vim.api.nvim_tabpage_list_wins(0))) do
+    local buffer = vim.api.nvim_win_get_buf(window)
+    if vim.bo[buffer].buftype == "" then
+      local at = { line = vim.api.nvim_win_get_cursor(window)[1] - 1, character = 0 }
+      return { uri = vim.uri_from_bufnr(buffer), range = { start = at, ["end"] = at } }
+    end
+  end
+end
+
 --- A path as Neovim completes it, from its own folder. Other words stay, for the server to find.
 local function path(words)
   local name = words == "%" and vim.api.nvim_buf_get_name(0) or words:gsub("\\ ", " ")
@@ -35,7 +47,7 @@ end
 
 local function question(ask, prompt)
   return function(session, words, call)
-    local place = call.range > 0 and location(call) or nil
+    local place, here = call.range > 0 and location(call) or nil, cursor()
     local latest = session.latest
     if call.bang and words == "" and not place and latest and latest.answer and not latest.answer.found then
       words = latest.question
@@ -44,7 +56,7 @@ local function question(ask, prompt)
       client.execute(session, "fgt.load", nil, nil, function() end)
     end
     with_words(words, place and "Ask about these lines: " or prompt, place and EXPLAIN, function(text)
-      ask(session, { question = text, location = place, force = call.bang })
+      ask(session, { question = text, location = place, cursor = here, force = call.bang })
     end)
   end
 end

@@ -42,10 +42,10 @@ export class Conversation {
   }
 
   /** What was muted stays so in the follow-ups. */
-  ask({ question, location, force, mute, page }: Question, previous?: Turn): Turn {
+  ask({ question, location, cursor, force, mute, page }: Question, previous?: Turn): Turn {
     this.stop();
     const id = `v${Number(this.turns.at(-1)?.id.slice(1) ?? 0) + 1}`;
-    const asked = { question, location, force, page, mute: mute ?? previous?.asked.mute };
+    const asked = { question, location, cursor, force, page, mute: mute ?? previous?.asked.mute };
     const turn: Turn = {
       id,
       asked,
@@ -102,7 +102,12 @@ export class Conversation {
       }
       const earlier: Turn[] = [];
       for (let each = turn.previous; each; each = each.previous) if (each.hasBegun) earlier.unshift(each);
-      const history = earlier.map(({ asked, text }) => ({ question: asked.question, text })); // for a new process
+      // For a new process.
+      const history = earlier.map(({ asked, text, answer }) => ({
+        question: asked.question,
+        text,
+        subject: answer?.subject,
+      }));
       const fields = {
         ...turn.asked,
         id: turn.id,

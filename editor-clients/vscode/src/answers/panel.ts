@@ -5,7 +5,7 @@ import type { Conversation } from "./conversation";
 import { page, renderTurn, targets } from "./html";
 import type { FromWebview, ToWebview } from "./messages";
 import { complain, messageOf, openSetting } from "../notices";
-import { reveal } from "../places";
+import { Cursor, reveal } from "../places";
 import type { Question } from "../server/protocol";
 import type { State } from "../server/server";
 import type { Turn } from "./turn";
@@ -19,6 +19,7 @@ export class Panel {
   private view?: vscode.WebviewPanel;
   private state: State = "starting";
   private revealed = "";
+  readonly cursor = new Cursor();
   private readonly outdated = new Set<Turn>();
 
   constructor(
@@ -32,7 +33,7 @@ export class Panel {
   }
 
   ask(question: Question, previous?: Turn): void {
-    this.show(this.conversation.ask(question, previous).id);
+    this.show(this.conversation.ask({ cursor: this.cursor.location, ...question }, previous).id);
   }
 
   /** Scrolls to a turn, by default the last, and puts the cursor in the question box. */

@@ -66,6 +66,7 @@ export interface Outlined {
 }
 
 export interface Answer {
+  subject?: object | null;
   question: string;
   found: boolean;
   complete: boolean;
@@ -112,6 +113,8 @@ export interface Location {
 export interface Question {
   question: string;
   location?: Location;
+  /** What "this line" and "here" mean. */
+  cursor?: Location;
   force?: boolean;
   mute?: Named[];
   /** A command whose `page` stands in for an answer. The question is then only a title. */

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import manifest from "../package.json";
+import manifest from "../../package.json";
 
 const SECTION = "fgt";
 const SERVER_PATH = "serverPath";

@@ -12,9 +12,6 @@ from torch.nn.attention.bias import causal_lower_right
 FEW_TOKENS = 32  # up to so many, the heads of a group become rows of one product, and each key is read once
 MASKED_TOKENS = 256  # rows of a mask, so that none is tokens by tokens, and few logits are made only to be masked
 
-# Gets a layer's number, its scaled queries [key heads, group, new tokens, head size] and all its keys.
-Watch = Callable[[int, Tensor, Tensor], None]
-
 
 @dataclass
 class KVCache:
@@ -66,7 +63,6 @@ class Attention:
     bias: Tensor | None
     focus_layer: int
     check: Callable[[], None]
-    watch: Watch | None = None
     _masks: dict[object, Any] = field(default_factory=dict)
 
     def __call__(
@@ -89,8 +85,6 @@ class Attention:
         if not count:
             return query.flatten(1)
         query = query.unflatten(1, (key_heads, -1)).permute(1, 2, 0, 3)
-        if self.watch:
-            self.watch(layer, query * scale, keys)
         group, dtype, is_biased = query.shape[1], query.dtype, self.bias is not None and layer >= self.focus_layer
         if count <= FEW_TOKENS and not cap:
             rows = query.to(keys.dtype, memory_format=torch.contiguous_format, copy=True).view(

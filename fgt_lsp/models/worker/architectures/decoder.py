@@ -7,7 +7,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from fgt_lsp.models.worker.architectures.attention import Attention, KVCache, Watch
+from fgt_lsp.models.worker.architectures.attention import Attention, KVCache
 
 FOCUS_SHARE = 10 / 28  # of the layers, counted from the last
 
@@ -37,14 +37,13 @@ class Decoder(ABC):
         bias: Tensor | None = None,
         keep: int = 1,
         check: Callable[[], None] = nothing,
-        watch: Watch | None = None,
     ) -> Tensor:
         """[keep, vocabulary] for the last `keep` of `ids`, which follow the tokens in `cache` and join them.
 
         `bias` [capacity] is added to their attention logits in the focus layers.
         `check` runs in each layer and may raise.
         """
-        result = self._logits(ids, Attention(cache, bias, self.focus_layer, check, watch), keep)
+        result = self._logits(ids, Attention(cache, bias, self.focus_layer, check), keep)
         cache.length += len(ids)
         return result
 

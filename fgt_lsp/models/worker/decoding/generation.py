@@ -11,14 +11,13 @@ from torch.nn import functional
 
 from fgt_lsp.models.protocol import Sampling
 from fgt_lsp.models.worker.architectures import cuda_graphs
-from fgt_lsp.models.worker.architectures.attention import KVCache, Watch
+from fgt_lsp.models.worker.architectures.attention import KVCache
 from fgt_lsp.models.worker.architectures.decoder import Decoder, nothing
 from fgt_lsp.models.worker.architectures.fused import FusedDecoder
 from fgt_lsp.models.worker.chat import Prompt
 from fgt_lsp.models.worker.decoding.focus import BiasSpans, Focus
-from fgt_lsp.models.worker.decoding.sampling import sample
+from fgt_lsp.models.worker.decoding.sampling import Ban, sample
 from fgt_lsp.models.worker.decoding.speculative import PromptLookup
-from fgt_lsp.models.worker.decoding.steering import Steerer
 
 MAX_PROBE_TOKENS = 2048
 BIASED_PIECE_TOKENS = 256  # their masks lie in memory, also on a GPU
@@ -87,7 +86,7 @@ class Generator:
         self._prefilled: tuple[tuple[Prompt, Focus, int], Tensor, Tensor | None] | None = None
 
     def generate(
-        self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing, steerer: Steerer | None = None
+        self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing, ban: Ban | None = None
     ) -> Iterator[int]:
         """Up to `max_new_tokens` tokens. The caller stops reading at a token that ends the answer.
 
@@ -96,7 +95,7 @@ class Generator:
         left, random = sampling["max_new_tokens"], torch.Generator()
         random.manual_seed(random.seed() if sampling["seed"] is None else sampling["seed"])
         logits, bias = self.prefill(prompt, focus_of(sampling), left, check)
-        token = sample(logits[0], sampling["temperature"], random, steerer)
+        token = sample(logits[0], sampling["temperature"], random, ban)
         yield token
         if not (left := left - 1):
             return
@@ -111,7 +110,7 @@ class Generator:
                     break
                 self._written.append(token)
                 cache.length = len(prompt.ids) + len(self._written)
-                token, left = sample(row, sampling["temperature"], random, steerer), left - 1
+                token, left = sample(row, sampling["temperature"], random, ban), left - 1
                 lookup.add(token)
                 yield token
 
@@ -142,9 +141,7 @@ class Generator:
         self._prefilled = (prompt, focus, room), logits, bias
         return logits, bias
 
-    def follow(
-        self, prompt: Prompt, sampling: Sampling, ids: list[int], check: Callable[[], None], watch: Watch | None
-    ) -> float:
+    def follow(self, prompt: Prompt, sampling: Sampling, ids: list[int], check: Callable[[], None]) -> float:
         """The mean loss on `ids`, were they the answer. They are at most `max_new_tokens`, and join the cache."""
         wanted, known = (prompt, focus_of(sampling), sampling["max_new_tokens"]), self._prefilled
         logits, bias = known[1:] if known and known[0] == wanted else self.prefill(*wanted, check)
@@ -152,7 +149,7 @@ class Generator:
         cache.length, self._written = len(prompt.ids), []
         for start in range(0, len(ids), FOLLOWED_PIECE_TOKENS):
             piece = ids[start : start + FOLLOWED_PIECE_TOKENS]
-            logits = torch.cat([logits[-1:], self.decoder.logits(piece, cache, bias, len(piece), check, watch)])
+            logits = torch.cat([logits[-1:], self.decoder.logits(piece, cache, bias, len(piece), check)])
             self._written += piece
             targets = torch.tensor(piece, device=logits.device)
             loss += float(functional.cross_entropy(logits[:-1].float(), targets, reduction="sum"))

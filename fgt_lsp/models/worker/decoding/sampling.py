@@ -1,24 +1,23 @@
 """From the logits to the next token."""
 
+import math
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
-from fgt_lsp.models.worker.decoding.steering import Steerer
-
 MAX_REDRAWS = 200
 
+Ban = Callable[[int], bool]  # whether a token may not come next
 
-def sample(logits: Tensor, temperature: float, random: torch.Generator, steerer: Steerer | None = None) -> int:
-    """A token that is drawn pays its cost once, and the draw is made again. So few tokens are ever spelled out."""
-    token = _drawn(logits, temperature, random)
-    if steerer:
-        paid: set[int] = set()
-        while token not in paid and len(paid) < MAX_REDRAWS and (cost := steerer.cost(token)):
-            logits = logits if paid else logits.to("cpu", copy=True)
-            logits[token] -= cost
-            paid.add(token)
-            token = _drawn(logits, temperature, random)
-        steerer.add(token)
+
+def sample(logits: Tensor, temperature: float, random: torch.Generator, ban: Ban | None = None) -> int:
+    """A banned token is drawn again, so the ban is asked about few tokens and never about the whole vocabulary."""
+    for _ in range(MAX_REDRAWS):
+        token = _drawn(logits, temperature, random)
+        if not (ban and ban(token)):
+            break
+        logits = logits.index_fill(0, torch.tensor(token, device=logits.device), -math.inf)
     return token
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fgt_lsp.answering.rendering import markup
+from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.references.symbols import symbol_of
 from fgt_lsp.references.values import Defined
-from fgt_lsp.results import Answer, Citation, Commit, Hit, Link
+from fgt_lsp.results import Answer, Citation, Commit, Hit, Link, Symbol
 from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.text import one_line
 
@@ -51,26 +52,32 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Finding:
-    """`subject` is what "it" means afterwards. If it is a `guess`, a search chose the definitions."""
-
     sentences: Sequence[Sentence] = ()
-    subject: Defined | None = None
-    is_guess: bool = False
     more: Sequence[Passage] = ()  # to be shown, though no sentence stands on them
     commits: Sequence[Commit] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.sentences)
+
     def __add__(self, other: "Finding") -> "Finding":
-        sentences, more = [*self.sentences, *other.sentences], [*self.more, *other.more]
         commits = [*self.commits, *(each for each in other.commits if each not in self.commits)]
-        return Finding(sentences, self.subject or other.subject, self.is_guess or other.is_guess, more, commits)
+        return Finding([*self.sentences, *other.sentences], [*self.more, *other.more], commits)
+
+    def without(self, muted: Sequence[Spot]) -> "Finding":
+        """Its counts stay true, so it says how many places are missing."""
+        kept = [each for each in self.sentences if not (each.passage and each.passage.touches(muted))]
+        count = len(self.sentences) - len(kept)
+        note = [Sentence([f"Not shown, since you muted the code: {counted(count, 'place')}."], is_apart=True)]
+        return Finding(kept + note * bool(count), [each for each in self.more if not each.touches(muted)], self.commits)
 
     @property
     def passages(self) -> list[Passage]:
         return list(dict.fromkeys([*(each.passage for each in self.sentences if each.passage), *self.more]))
 
-    @property
-    def chunks(self) -> list[Hit]:
-        return [each.hit() for each in self.passages]
+    def after(self, chunks: Sequence[Hit]) -> list[Hit]:
+        """`chunks`, which keep the numbers that they have in a prompt, and then its own."""
+        own = {_lines(hit): hit for hit in (each.hit() for each in self.passages)}
+        return [*chunks, *(hit for lines, hit in own.items() if lines not in map(_lines, chunks))]
 
     def written(self, *, links: bool) -> str:
         """Markdown either way: without `links` it is as a model would write it."""
@@ -81,14 +88,19 @@ class Finding:
         return text.strip()
 
     def before(self, answer: Answer) -> Answer:
-        """Its words open the answer. Its chunks come last, since the others have their numbers in the prompt."""
+        """Its words open the answer."""
+        chunks = self.after(answer.chunks)
+        numbers = {_lines(hit): number for number, hit in enumerate(chunks)}
+        cited = ((each.written(links=False), each.passage.hit()) for each in self.sentences if each.passage)
+        citations = [Citation(text, numbers[_lines(hit)], hit.start, hit.end) for text, hit in cited]
+        links = [link_to(word) for each in self.sentences for word in each.words if isinstance(word, Defined | Link)]
         return replace(
             answer,
             text="\n\n".join(filter(None, [self.written(links=False), answer.text])),
             markdown="\n\n".join(filter(None, [self.written(links=True), answer.markdown])),
-            chunks=[*answer.chunks, *self.chunks],
-            citations=[*self._citations(len(answer.chunks)), *answer.citations],
-            links=list(dict.fromkeys([*self._links(), *answer.links])),
+            chunks=chunks,
+            citations=[*citations, *answer.citations],
+            links=list(dict.fromkeys([*links, *answer.links])),
             commits=list(self.commits),
         )
 
@@ -96,24 +108,12 @@ class Finding:
         """As a page that no question led to."""
         return self.before(Answer("", title, True, complete, "", "", ""))
 
-    def _citations(self, first: int) -> list[Citation]:
-        """`first` is the number that the first of its `chunks` has in the answer."""
-        numbers, chunks = {each: number for number, each in enumerate(self.passages)}, self.chunks
-        cited = ((each.written(links=False), numbers[each.passage]) for each in self.sentences if each.passage)
-        return [Citation(text, first + own, chunks[own].start, chunks[own].end) for text, own in cited]
 
-    def _links(self) -> list[Link]:
-        return [_link(word) for each in self.sentences for word in each.words if isinstance(word, Defined | Link)]
+def _lines(hit: Hit) -> tuple[str, int, int]:
+    return hit.uri, hit.start, hit.end
 
 
-class Told(NamedTuple):
-    """Of one part of a question. Unless it `is_all`, the model has the rest to answer."""
-
-    finding: Finding
-    is_all: bool = True
-
-
-def _link(word: Defined | Link) -> Link:
+def link_to(word: Defined | Symbol | Link) -> Link:
     own = symbol_of(word) if isinstance(word, Defined) else word
     return Link(own.name, own.path, own.uri, own.line)
 
@@ -125,7 +125,7 @@ def _written(word: Word, links: bool) -> str:
         return markup.code(word.text)
     if isinstance(word, Prose):
         return markup.prose(word.text) if links else one_line(word.text)
-    link = _link(word)
+    link = link_to(word)
     return markup.named_link(link.name, link.uri, link.line) if links else markup.code(link.name)
 
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fgt_lsp.answering.lookups import commits, overviews
-from fgt_lsp.answering.lookups.finding import counted
-from fgt_lsp.references import outline
-from fgt_lsp.results import Answer, Calls, Evidence, History, Hit, Impact, Located, Map, Quote, Row, Search, Trace
+from fgt_lsp.answering.rendering import shown
+from fgt_lsp.answering.rendering.finding import counted
+from fgt_lsp.results import Answer, Calls, Evidence, History, Hit, Located, Map, Quote, Row, Search
 from fgt_lsp.text import one_line, shortened
 
 CHARS_PER_TOKEN = 2.4  # low for code, so that a reply stays within its budget under any usual tokenizer
@@ -52,16 +51,33 @@ def _size(text: str) -> int:
     return len(text.encode()) + 1
 
 
+def of(name: str, result: Answer | Located, budget: int | None) -> Reply:
+    """`name` is that of the look-up that gave the result."""
+    match result:
+        case Answer():
+            return _answer(result)
+        case Search():
+            return _search(result, budget)
+        case Evidence():
+            return _evidence(result)
+        case Map():
+            return _map(result, budget)
+        case History():
+            return _lines(shown.page(result).written(links=False).split("\n"))
+    return _rows(shown.rows(name, result), marks_possible=not isinstance(result, Calls))
+
+
 def of_locations(result: Located) -> Reply:
     is_absent = isinstance(result, Search | Evidence) and not result.found
     return _lines([NOT_FOUND] if is_absent else list(map(str, result.locations())) or ["There are none."])
 
 
-def of_search(result: Search, budget: int | None, *, is_name: bool = False) -> Reply:
+def _search(result: Search, budget: int | None) -> Reply:
     """Chunks that are unlikely to be needed are only named."""
     if not result.found:
         return _lines([NOT_FOUND])
-    usual = NAME_BUDGET if is_name and any(hit.signals.get("exact") for hit in result.hits[:1]) else USUAL_BUDGET
+    is_name = result.intent == "lookup" and any(hit.signals.get("exact") for hit in result.hits[:1])
+    usual = NAME_BUDGET if is_name else USUAL_BUDGET
     most = max(MIN_LINES, (budget or usual) // TOKENS_PER_LINE)
     items = [_hit(hit, most if number < max(1, result.selected) else 0) for number, hit in enumerate(result.hits)]
     more = [Item(f"{result.more:,} more are linked; `callers` lists every call.")] if result.more else []
@@ -69,26 +85,27 @@ def of_search(result: Search, budget: int | None, *, is_name: bool = False) -> R
 
 
 def _hit(hit: Hit, most: int) -> Item:
-    lines, shown = hit.text.split("\n"), hit.window(most)
+    lines, rows = hit.text.split("\n"), hit.window(most)
     key = "".join(lines[max(0, hit.match - hit.start) :][:1]).strip() if hit.match else hit.why
-    code = _numbered(lines[shown.start : shown.stop], hit.start + shown.start)
-    rest = f"\n({counted(len(lines) - len(shown), 'more line')})" * (len(shown) < len(lines))
+    code = _numbered(lines[rows.start : rows.stop], hit.start + rows.start)
+    rest = f"\n({counted(len(lines) - len(rows), 'more line')})" * (len(rows) < len(lines))
     head = _place(hit) + ("" if hit.match else f": {one_line(hit.why)}")
     return Item(f"{_place(hit)}: {shortened(key, DETAIL_CHARS)}", f"{head}\n{code}{rest}" * bool(most))
 
 
-def of_evidence(result: Evidence) -> Reply:
+def _evidence(result: Evidence) -> Reply:
     if not (result.found and result.quotes):
         return _lines([NOT_FOUND])
     return Reply([*map(Item, filter(None, [result.caveat])), *map(_quote, result.quotes)], "more quote")
 
 
-def of_answer(answer: Answer) -> Reply:
+def _answer(answer: Answer) -> Reply:
     if not (answer.found or answer.chunks):
         return _lines(["Nothing here seems to be about that; `force` asks the model anyway."])
     doubts = {"Not in this workspace": answer.unverified, "Not borne out by the code": answer.unsupported}
     notes = [answer.caveat, *(f"{title}: {', '.join(each)}" for title, each in doubts.items() if each)]
-    head = [f"Answer {answer.id}, from the {answer.source}.", *filter(None, notes)]
+    about = f" Its subject is {answer.subject.name}." if answer.subject else ""
+    head = [f"Answer {answer.id}, from the {answer.source}.{about}", *filter(None, notes)]
     lines = [*head, *answer.text.split("\n"), *["(Cut off by `max_new_tokens`.)"] * answer.truncated]
     quotes = [_quote(each) for each in answer.evidence if f"{each.path}:{each.line}" not in answer.text]
     return Reply(
@@ -100,19 +117,7 @@ def _quote(quote: Quote) -> Item:
     return Item(_place(quote), _place(quote) + "\n" + _numbered(quote.text.split("\n"), quote.start))
 
 
-def of_calls(result: Calls, *, incoming: bool) -> Reply:
-    return _rows(outline.of_calls(result, incoming=incoming), marks_possible=False)
-
-
-def of_trace(result: Trace) -> Reply:
-    return _rows(outline.of_trace(result))
-
-
-def of_impact(result: Impact) -> Reply:
-    return _rows(outline.of_impact(result))
-
-
-def of_map(result: Map, budget: int | None) -> Reply:
+def _map(result: Map, budget: int | None) -> Reply:
     """In a small budget, each part says less, so that all parts and sections are there."""
     room = (budget or MAP_BUDGET) * CHARS_PER_TOKEN * LONG_SHARE
     for most in (len(result.locations()), 6, 3, 1):
@@ -123,16 +128,12 @@ def of_map(result: Map, budget: int | None) -> Reply:
             else parts
         )
         more = result.more + sum(len(each.symbols[most:]) for each in result.parts)
-        if _size(text := overviews.page(replace(result, parts=parts, more=more)).written(links=False)) <= room:
+        if _size(text := shown.page(replace(result, parts=parts, more=more)).written(links=False)) <= room:
             break
     return _lines(text.split("\n"))._replace(budget=MAP_BUDGET)
 
 
-def of_history(result: History) -> Reply:
-    return _lines(commits.page(result).written(links=False).split("\n"))
-
-
-def _rows(rows: Sequence[Row], *, marks_possible: bool = True) -> Reply:
+def _rows(rows: Sequence[Row], *, marks_possible: bool) -> Reply:
     lines = []
     for row in rows:
         words = [row.label, "(possible)" * (marks_possible and not row.sure), f"{row.path}:{row.line}" * bool(row.uri)]

@@ -10,7 +10,7 @@ from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.index.data.terms import Field
-from fgt_lsp.retrieval.query import diffs
+from fgt_lsp.question import diffs
 
 MAX_FRAMES = 60
 MAX_NAMESAKES = 2000  # files of one name, such as `__init__.py`

@@ -7,8 +7,8 @@ from string import ascii_lowercase
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.terms import Field
-from fgt_lsp.retrieval.query import lexicon
-from fgt_lsp.retrieval.query.parsing import Query, Term
+from fgt_lsp.question import lexicon
+from fgt_lsp.question.query import Query, Term
 
 SHORT_WEIGHT = 0.6
 CORRECTED_WEIGHT = 0.9

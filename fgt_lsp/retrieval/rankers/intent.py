@@ -1,12 +1,12 @@
-"""The six intents of a question, by a linear classifier over its words."""
+"""The paper's six intents, by a linear classifier over a question's words. They choose its ranker's threshold."""
 
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from fgt_lsp.index.data import terms
+from fgt_lsp.question import frames, kinds
 from fgt_lsp.retrieval import learned
-from fgt_lsp.retrieval.query import frames
 from fgt_lsp.text import CODE_NAME
 
 INTENTS = ("explain", "lookup", "usage", "debug", "implement", "trace")
@@ -19,11 +19,6 @@ _POLITENESS = re.compile(
     r"|i (?:want|need|would like) you to)\W+)*"
 )
 _ERROR = re.compile(r"\w(?:Error|Exception)\b|\b(?:error|panic|panicked|fatal)(?::|\[| at)")
-# Whatever the classifier says, a question that starts so is never refused.
-_ORDER = re.compile(
-    r"(add|implement|write|create|build|refactor|rename|extend|change|make|generate|rewrite|convert|replace|remove|port"
-    r"|migrate|extract|split|move|delete|update|introduce|draft|scaffold|modify|simplify|optimi[sz]e) \S+ \S"
-)
 
 # A few hundred examples cannot show every word, so words of one sense also count as that sense.
 _SENSES = {
@@ -53,7 +48,7 @@ def features(question: str) -> list[str]:
     shape = {
         "<frame>": any(frame.line for frame in found),
         "<error>": bool(_ERROR.search(text)),
-        "<order>": bool(_ORDER.match(gist)),
+        "<order>": kinds.is_an_order(gist),
         "<few>": len(words) <= _FEW_WORDS and "?" not in text,
         "<long>": len(words) >= _MANY_WORDS,
         "<asks>": "?" in text,
@@ -73,7 +68,3 @@ def classify(question: str, weights: Mapping[str, Sequence[float]]) -> str:
 
 def intent_of(question: str) -> str:
     return classify(question, learned.shipped("intent"))
-
-
-def asks_for_code(question: str, intent: str) -> bool:
-    return intent == "implement" or _ORDER.match(_POLITENESS.sub("", question[:MAX_CHARS].lower())) is not None

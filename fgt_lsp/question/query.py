@@ -1,13 +1,13 @@
-"""What a question asks for, in the index's terms. This depends on its text alone."""
+"""The words and names of a question, in the index's terms."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.roles import Role
-from fgt_lsp.retrieval.query import frames, lexicon, reports
+from fgt_lsp.question import frames, lexicon, reports
 from fgt_lsp.text import IDENTIFIER, looks_like_code
 
 MAX_STEMS = 150  # of a longer text, the start and the end are kept: they hold the question and the error
@@ -54,7 +54,6 @@ _OVERVIEW_STEMS = frozenset(
         )
     )
 )
-REFERS = re.compile(r"\b(it|its|this|that|these|those|they|them|their|there)\b", re.IGNORECASE)
 _FLOW = re.compile(r"\b(walk (me |us )?through|what happens|step by step|end to end|flow of|trace the)\b", re.I)
 _FOLDER = re.compile(
     r"^\W*(?:in|under|inside) `?(?!(?:an?|the|this|our|my)\b)([\w/-]+(?: [\w-]+)?)`?,"
@@ -94,6 +93,7 @@ class Query:
     wanted: Role | None
     is_overview: bool
     is_foreign: bool
+    asks_for_flow: bool
     pairs: tuple[tuple[str, str], ...] = ()
     title: frozenset[str] = frozenset()
     folder: frozenset[str] = frozenset()
@@ -102,13 +102,29 @@ class Query:
     def is_bare_name(self) -> bool:
         return bool(self.names) and len(self.text.split()) == 1 and not self.text.isalpha()
 
-    @property
-    def asks_for_flow(self) -> bool:
-        return bool(_FLOW.search(self.gist))
+    def about(self, context: str, referent: str) -> "Query":
+        """With the text that its "this" or "it" refers to, and the name of that."""
+        own = {stem: term for stem, term in self.stems.items() if term.word.lower() not in lexicon.STOP_WORDS}
+        words = [word for word in terms.words(context) if word.lower() not in lexicon.STOP_WORDS]
+        stems = _aside(words) | _weighted(terms.words(referent), False) | own
+        names = tuple(each for each in self.names if each.owner or not each.spelled.isalpha() or len(own) > 1)
+        if not (own or referent):  # "Why?" is about what was named before
+            names = tuple(dict.fromkeys(_name(match) for match in IDENTIFIER.finditer(context) if _is_name(match)))
+        pairs = tuple(pair for pair in self.pairs if own.keys() >= set(pair))
+        text, gist = "\n".join([self.text, context]), "\n".join(filter(None, [self.gist, referent, context]))
+        return replace(
+            self,
+            text=text,
+            gist=gist,
+            stems=own | stems,
+            pairs=pairs,
+            names=names[:MAX_STEMS],
+            whole="",
+            is_overview=False,
+        )
 
 
-def parse(text: str, context: str = "", referent: str = "") -> Query:
-    """`context` is the text that words such as "this" and "it" refer to, and `referent` its name."""
+def parse(text: str) -> Query:
     found, gist = frames.read(text)
     report = reports.read(gist, {line for frame in found for line in frame.changed})
     wanted, subject = _wanted(gist, len(report.title) if report else _WANTED_CHARS)
@@ -121,35 +137,28 @@ def parse(text: str, context: str = "", referent: str = "") -> Query:
     letters = "".join(words)
     is_foreign = not lexicon.FOREIGN_QUESTION_WORDS.isdisjoint(lowered) or not letters.isascii()
     idle = lexicon.STOP_WORDS | lexicon.FOREIGN_STOP_WORDS if is_foreign else lexicon.STOP_WORDS
-    telling = [word for word in words if word.lower() not in idle] or ([] if context else words or terms.words(gist))
-    stems = _weighted(telling + terms.words(referent), "\n" not in gist, report)
-    is_overview = (
-        not context and bool(_WHOLE_PROJECT.search(gist)) and stems.keys() <= _OVERVIEW_STEMS | lexicon.VAGUE_STEMS
-    )
-    for stem, term in _weighted(
-        [word for word in terms.words(f"{errors} {context}") if word.lower() not in idle], False
-    ).items():
-        stems.setdefault(stem, term._replace(weight=term.weight * CONTEXT_WEIGHT))
-    is_one_word = len(telling) == 1 and not (context and REFERS.search(subject))  # "Who calls it?" names nothing
-    names = [_name(match) for match in IDENTIFIER.finditer(subject) if is_one_word or _is_name(match)]
+    telling = [word for word in words if word.lower() not in idle] or words or terms.words(gist)
+    stems = _weighted(telling, "\n" not in gist, report)
+    is_overview = bool(_WHOLE_PROJECT.search(gist)) and stems.keys() <= _OVERVIEW_STEMS | lexicon.VAGUE_STEMS
+    stems |= _aside([word for word in terms.words(errors) if word.lower() not in idle]) | stems
+    names = [_name(match) for match in IDENTIFIER.finditer(subject) if len(telling) == 1 or _is_name(match)]
     names = [
         name for name in dict.fromkeys(names) if len(telling) > 1 or name.spelled in telling or "$" in name.spelled
     ]
-    if not (telling or referent):  # "Why?" is about what was named before
-        names = list(dict.fromkeys(_name(match) for match in IDENTIFIER.finditer(context) if _is_name(match)))
     # "uint8 array to hex" is one name, stop word and all. "Where is the oven class defined?" has one inside.
     is_sentence = "?" in gist or (len(words) > 2 and lowered[0] in lexicon.STOP_WORDS)
     plain = [word for word in telling if word.lower() not in _ABOUT_A_NAME] if is_sentence else words
     return Query(
-        "\n".join(filter(None, [text, context])),
-        "\n".join(filter(None, [gist, referent, context])),
+        text,
+        gist,
         stems,
         tuple(names[:MAX_STEMS]),
-        terms.folded(" ".join(plain)) if len(plain) <= MAX_NAME_WORDS and not (wanted or context) else "",
+        terms.folded(" ".join(plain)) if len(plain) <= MAX_NAME_WORDS and not wanted else "",
         found,
         wanted,
         is_overview,
         is_foreign,
+        bool(_FLOW.search(gist)),
         _pairs(telling, stems),
         report.in_title if report else frozenset(),
         _folder(gist).intersection(stems),
@@ -188,6 +197,10 @@ def _weighted(words: list[str], slopes: bool, report: reports.Report | None = No
         stem: Term(word, weight * (VAGUE_WEIGHT if stem in lexicon.VAGUE_STEMS else 1), piece)
         for weight, (stem, (word, piece)) in zip(weights, kept, strict=True)
     }
+
+
+def _aside(words: list[str]) -> dict[str, Term]:
+    return {stem: term._replace(weight=term.weight * CONTEXT_WEIGHT) for stem, term in _weighted(words, False).items()}
 
 
 def _pairs(words: list[str], stems: dict[str, Term]) -> tuple[tuple[str, str], ...]:

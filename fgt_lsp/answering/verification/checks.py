@@ -1,0 +1,50 @@
+"""From the model's own words to an answer: its names and claims checked, and its sentences tied to lines."""
+
+import re
+from dataclasses import replace
+
+from fgt_lsp.answering.rendering import render
+from fgt_lsp.answering.verification import citations, claims, names
+from fgt_lsp.answering.writing import Task, Written
+from fgt_lsp.index.data.snapshot import Snapshot
+from fgt_lsp.results import Answer
+
+_LAST_WORD = re.compile(r"(?<![\w$./:-])[\w$./:-]++\Z")
+
+
+def checked(blank: Answer, snapshot: Snapshot, task: Task, written: Written) -> Answer:
+    (text, generated, fitted), is_new_code = written, task.question.kind == "code"
+    given = "\n".join([*(turn.question for turn in task.history), task.question.text, task.background])
+    whole = _LAST_WORD.sub("", text) if generated["truncated"] else text  # half a name is not an invented one
+    named = names.check(snapshot, whole, given, fitted.chunks, is_new_code=is_new_code)
+    doubts = [] if is_new_code else claims.check(snapshot, whole, given, fitted.chunks)
+    cited = citations.cite(snapshot, text, fitted.chunks, named, blank.evidence, [each.stop for each in doubts])
+    stats = replace(
+        blank.stats,
+        prompt_tokens=generated["prompt_tokens"],
+        new_tokens=generated["new_tokens"],
+        first_token_seconds=round(generated["first_token_seconds"], 3),
+        tokens_per_second=round(generated["tokens_per_second"], 2),
+        cached_tokens=generated["cached_tokens"],
+    )
+    return replace(
+        blank,
+        text=text,
+        markdown=render.render(text, fitted.chunks, cited, named, doubts) + _ending(written),
+        chunks=fitted.chunks,
+        citations=list(cited.values()),
+        unverified=named.unverified,
+        truncated=generated["truncated"],
+        stats=stats,
+        links=list(named.links.values()),
+        source="model",
+        unsupported=list(dict.fromkeys(each.claim for each in doubts)),
+    )
+
+
+def _ending(written: Written) -> str:
+    if written.generated["truncated"]:
+        return f"\n\n*Cut off after {written.generated['new_tokens']} tokens; raise `max_new_tokens` for more.*"
+    if written.generated["looped"] and not written.text.rstrip().endswith((".", "\u3002")):
+        return "\n\n*Ended here, since the model began to repeat itself.*"
+    return ""

@@ -1,0 +1,108 @@
+"""The table of look-ups. The command line, the language server and MCP each make their commands from its rows."""
+
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:  # `fgt --help` reads this table, and should not wait for the engine's imports
+    from fgt_lsp.engine.api import Engine
+    from fgt_lsp.results import Located
+
+MAX_LIMIT, COMMITS = 100_000, 20
+REQUIRED: Any = ...
+
+
+class Argument(NamedTuple):
+    """One of the `Engine` method's. Each face reads a `kind` in its own way.
+
+    A "target" is a definition, a "place" is lines of a file, and "code" is either of those, a file or a folder.
+    """
+
+    name: str
+    kind: Literal["question", "target", "place", "code", "folder", "words", "number", "revision"]
+    help: str
+    default: Any = REQUIRED
+
+
+class Lookup(NamedTuple):
+    """`name` is also the `Engine` method's. If it `narrows`, it takes `path`, `only` and `locations` too.
+
+    It is shown as an "outline" of rows, a "page" of sentences, or "code".
+    """
+
+    name: str
+    summary: str
+    arguments: tuple[Argument, ...]
+    shown_as: Literal["outline", "page", "code"]
+    narrows: bool = True
+    has_diagram: bool = False
+
+    def run(self, engine: "Engine", given: Mapping[str, object], cancel: threading.Event | None = None) -> "Located":
+        """What is None in `given` keeps its default."""
+        method: Callable[..., Located] = getattr(engine, self.name)
+        return method(**{name: value for name, value in given.items() if value is not None}, cancel=cancel)
+
+
+_limit = partial(Argument, "limit", "number")
+_DEFINITION = "a name such as App.run, or its place as PATH:LINE"
+_CALLS = (Argument("target", "target", _DEFINITION), _limit("list only so many calls", None))
+
+_ROWS = (
+    Lookup(
+        "evidence",
+        "show the few lines that answer a question, with the constants that they name; it needs no model",
+        (Argument("question", "question", "in plain words"),),
+        "code",
+    ),
+    Lookup(
+        "search",
+        "find the code that bears on a query, by meaning and by names",
+        (Argument("query", "question", "words, a name, a question, an error or a diff"), _limit("how many chunks", 10)),
+        "code",
+    ),
+    Lookup(
+        "related",
+        "find what some lines use, and what calls, tests, documents or resembles them",
+        (Argument("place", "place", "PATH:LINE or PATH:FIRST-LAST"), _limit("how many chunks", 10)),
+        "code",
+        narrows=False,
+    ),
+    Lookup("callers", "list every line that calls a definition or hands it over, sure ones first", _CALLS, "outline"),
+    Lookup("callees", "list what a definition calls, within this workspace", _CALLS, "outline"),
+    Lookup(
+        "trace",
+        "show how control gets from one definition to another, or the main ways onward from it",
+        (Argument("start", "target", _DEFINITION), Argument("to", "target", "the goal, given likewise", None)),
+        "outline",
+        has_diagram=True,
+    ),
+    Lookup(
+        "impact",
+        "show what a change reaches, and which tests to run; give a target or a diff",
+        (
+            Argument("target", "target", _DEFINITION, None),
+            Argument("diff", "revision", "all that has changed since a git revision, or else since HEAD", None),
+        ),
+        "outline",
+        has_diagram=True,
+    ),
+    Lookup(
+        "map",
+        "show what the project is, its parts and entry points, how to run its tests, and an order to read in",
+        (Argument("folder", "folder", "a folder or a file to zoom in on", ""),),
+        "page",
+        has_diagram=True,
+    ),
+    Lookup(
+        "history",
+        "show the commits behind some code, those whose messages match, or else the latest",
+        (
+            Argument("target", "code", "a name, PATH, PATH:LINE or PATH:FIRST-LAST", None),
+            Argument("search", "words", "words to look for in the commits' messages", None),
+            _limit("how many commits", COMMITS),
+        ),
+        "page",
+    ),
+)
+LOOKUPS = {each.name: each for each in _ROWS}
