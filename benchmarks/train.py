@@ -1,4 +1,4 @@
-"""Train all that the default ranker has learned, and score each project with what was trained without it."""
+"""Train the default ranker and the paper's intents, and score each project with what was trained without it."""
 
 import json
 from collections import defaultdict
@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import questions
 from benchmarks.questions import print_row
-from benchmarks.training import derived, examples, intents, presence, ranker, reports
+from benchmarks.training import derived, examples, intents, ranker, reports
 from benchmarks.training.ranker import Example
 from benchmarks.training.workspaces import Workspace
 from fgt_lsp.evaluation.questions import Question
@@ -23,8 +23,8 @@ from fgt_lsp.retrieval.ranked import spread
 from fgt_lsp.retrieval.rankers import default, intent
 from fgt_lsp.retrieval.signals.matches import weights_of
 
-OWN = "fgt-lsp"  # this repository. Its questions train `found`, but never the ranker
-OFF = {"with_vector": (), "without_vector": (*weights_of("encoder"), "agreement", *presence.DENSE_SIGNALS)}
+OWN = "fgt-lsp"  # this repository. Its questions never train the ranker
+OFF = {"with_vector": (), "without_vector": (*weights_of("encoder"), "agreement")}
 BINS = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1)
 
 Examples = Mapping[str, Sequence[Example]]  # by project
@@ -108,27 +108,6 @@ def report_thresholds(rankings: Rankings, classifier: Mapping[str, Sequence[floa
         print_row([title, *intents.measure(outcomes, table)])
 
 
-def train_presence(
-    workspaces: Mapping[str, Workspace], asked: Mapping[str, Sequence[Question]], model: str, everyday: set[str]
-) -> learned.Weights:
-    cases = presence.cases(workspaces, asked, model, everyday)
-    weights = {
-        name: presence.fit([each for each in cases if name not in (each.project, each.source)], OFF[model])
-        for name in asked
-    }
-    for form, is_own in (("whole", False), ("whole", True), ("removed", True), ("small", False), ("small", True)):
-        meant = [each for each in cases if each.form == form and (each.project == each.source) == is_own]
-        meant = [each for each in meant if is_own or each.source not in everyday]
-        shares = {
-            name: fmean(not each.is_found(own) for each in meant if each.project == name)
-            for name, own in weights.items()
-        }
-        mean = fmean(share for name, share in shares.items() if name not in everyday)
-        title = f"{model}, {form}, {'own' if is_own else 'other'} questions"
-        print_row([title, *(f"{share:.2f}" for share in shares.values()), f"{mean:.3f}"])
-    return presence.fit(cases, OFF[model])
-
-
 def _reported(projects: Collection[str], folder: Path, releases: Path) -> dict[str, list[tuple[Question, Workspace]]]:
     paths, indexed = {name: folder / f"{name}.jsonl" for name in projects}, cache(Workspace.read)
     return {
@@ -183,13 +162,9 @@ def main() -> None:
     _, rankings = rankers["with_vector"]
     report_calibration(rankings)
     report_thresholds(rankings, classifier := train_intent(asked[OWN]))
-    asked = {name: own + [each for each, _ in reported.get(name, [])[::4]] for name, own in asked.items()}
-    print_row(["`found` is false", *asked, "mean, without the examples"])
-    found = {model: train_presence(workspaces, asked, model, set(everyday)) for model in default.MODELS}
     if arguments.write:
         write("ranker", {name: model for name, (model, _) in rankers.items()})
         write("intent", classifier)
-        write("presence", found)
 
 
 if __name__ == "__main__":

@@ -94,6 +94,7 @@ class Query:
     is_overview: bool
     is_foreign: bool
     asks_for_flow: bool
+    is_personal: bool
     pairs: tuple[tuple[str, str], ...] = ()
     title: frozenset[str] = frozenset()
     folder: frozenset[str] = frozenset()
@@ -159,6 +160,7 @@ def parse(text: str) -> Query:
         is_overview,
         is_foreign,
         bool(_FLOW.search(gist)),
+        not {"i", "my", "we", "our"}.isdisjoint(lowered),
         _pairs(telling, stems),
         report.in_title if report else frozenset(),
         _folder(gist).intersection(stems),

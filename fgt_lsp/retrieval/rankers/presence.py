@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fgt_lsp.index.data import terms
-from fgt_lsp.index.data.arrays import Floats
+from fgt_lsp.index.data.arrays import Floats, Mask
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.question import lexicon, reports
@@ -13,9 +13,9 @@ from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.signals.matches import Matches
 
-# The models lean towards finding, since a wrong refusal costs more than weak evidence does.
+# Only what is plainly foreign is refused, since a wrong refusal costs more than a slow "not here".
 FOUND = 0.5  # from this probability on, `found` is true
-SURE = 0.8  # below this, a question that is found is more often about other code
+SURE = 0.8  # below this, a question that is found may well be about other code
 RARE_NAME, RARE_WORD = 3, 20  # in units of the background; what is commoner could stand in any code
 EMBEDDED_SHARE = 0.9  # of the source: with fewer vectors, a low cosine says nothing
 BACKGROUND_UNIT = 1e-4  # of the shares of chunks in weights/background.json
@@ -55,12 +55,18 @@ def signals_of(matches: Matches) -> Signals:
         "subjects": math.log1p(weights @ (is_in_names & (common <= RARE_WORD * BACKGROUND_UNIT))),
         "seen_names": math.log1p(seen),
         "absent_names": math.log1p(absent),
+        # Whoever tells of their own case brings their own names, which no workspace has.
+        "personal": matches.query.is_personal,
+        "personal_names": matches.query.is_personal * math.log1p(absent),
+        "known": _mean(matches.words.frequencies[0, : len(matches.query.stems)] > 0),
+        "cosine": 4 * matches.cosines.max(initial=0),
+        "size": math.log(total + PRIOR_CHUNKS) / 5,
         "length": math.log1p(weights.sum()) / 2,
     }
     return {name: np.array([value], np.float32) for name, value in values.items()}
 
 
-def _mean(values: Floats) -> float:
+def _mean(values: Floats | Mask) -> float:
     return float(values.sum()) / max(1, len(values))
 
 
