@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from fgt_lsp.errors import UsageError
 from fgt_lsp.evaluation.questions import Question
 from fgt_lsp.text import decode
+from fgt_lsp.workspace.credentials.masking import masked
 
 MAX_COMMITS = 3000
 MAX_FILES = 4  # a larger change is about no one thing
@@ -36,7 +37,7 @@ def questions(root: Path, paths: Collection[str]) -> list[Question]:
     for commit in log.stdout.split(b"\x01")[1:]:
         parents, subject, *changed = (decode(each).lstrip("\n") for each in commit.split(b"\0"))
         changed = [path for path in changed if path and not _is_changelog(path)]
-        text, files = _TAGS.sub("", subject).strip(), frozenset(path for path in changed if path in paths)
+        text, files = _TAGS.sub("", masked(subject)).strip(), frozenset(path for path in changed if path in paths)
         is_chore = _CHORE.search(text) or _CHORE_TAG.match(subject)
         # The first commit, or the oldest of a shallow clone, adds every file.
         if parents and files and len(changed) <= MAX_FILES and len(text.split()) >= MIN_WORDS and not is_chore:

@@ -11,6 +11,7 @@ from fgt_lsp.index.view import View
 from fgt_lsp.results import Commit
 from fgt_lsp.text import one_line, shortened, well_formed
 from fgt_lsp.workspace import policy, secrets
+from fgt_lsp.workspace.credentials.masking import masked
 from fgt_lsp.workspace.folder import Entry
 
 LISTED_PATHS = 20
@@ -44,6 +45,6 @@ def _shown(view: View, repository: Repository, paths: Iterable[str]) -> set[str]
 
 
 def _commit(logged: Logged, paths: list[str]) -> Commit:
-    message = WITHHELD if secrets.holds_private_key(logged.message) else logged.message[:MAX_MESSAGE_CHARS]
+    message = WITHHELD if secrets.holds_private_key(logged.message) else masked(logged.message)[:MAX_MESSAGE_CHARS]
     subject = shortened(message.partition("\n")[0], MAX_SUBJECT_CHARS)
     return Commit(logged.id, logged.date, one_line(logged.author), subject, message, paths[:LISTED_PATHS], len(paths))

@@ -11,6 +11,7 @@ from fgt_lsp.events import check
 from fgt_lsp.history.repository import Repository
 from fgt_lsp.index.data import terms
 from fgt_lsp.retrieval.query.parsing import parse
+from fgt_lsp.workspace.credentials.masking import masked
 
 MAX_MESSAGE_CHARS = 4000  # that are indexed; the rest of a longer one is a log or a list
 SATURATION, LENGTH_WEIGHT = 1.2, 0.6
@@ -64,8 +65,9 @@ def _indexed(repository: Repository, state: tuple[str, bool, int], cancel: threa
     commits, rows = repository.log(f"--max-count={most + 1}", head, path=repository.prefix), []
     for commit in commits[:most]:
         check(cancel)
-        subject = commit.message.partition("\n")[0]
-        text = f"{subject}\n{commit.message}"[:MAX_MESSAGE_CHARS]  # so the subject counts twice
+        message = masked(commit.message)  # or a search would confirm a guess
+        subject = message.partition("\n")[0]
+        text = f"{subject}\n{message}"[:MAX_MESSAGE_CHARS]  # so the subject counts twice
         rows.append(np.fromiter(terms.keys_in(terms.Field.BODY, text), np.uint32))
     return Indexed(
         state,

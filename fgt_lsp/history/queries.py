@@ -20,6 +20,7 @@ from fgt_lsp.index.view import View
 from fgt_lsp.references import targets
 from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Commit, History, Location, Place
+from fgt_lsp.workspace.credentials.masking import masked
 
 NOT_COMMITTED = "This is not committed yet, so it has no history."
 EDITED = "It also has changes that are not committed yet."
@@ -85,10 +86,12 @@ class Histories:
         span = f"{document.path}:{rows.start + 1}" + f"-{rows.stop}" * (len(rows) > 1) if rows else document.path
         place = Location(document.path, document.uri, line or (rows.start + 1 if rows else 1), name or span)
         follow, old = ranges.carried if rows else ranges.whole, lineage.committed
-        lines, is_edited = follow(Range(now, rows) if rows else now.whole, old) if old else (None, True)
-        if not lines:
+        shown = old and Version(masked(old.text, document.key.path), old.format)  # as the index would have it
+        lines, is_edited = follow(Range(now, rows) if rows else now.whole, shown) if shown else (None, True)
+        if not (old and lines):
             return History([], place, False, True, NOT_COMMITTED)
-        logged = lineage.commits(lines, is_file=not rows)
+        # Commits are compared unmasked, so that a new password counts as a change.
+        logged = lineage.commits(Range(old, lines.rows), is_file=not rows)
         result = self._result([repository], self._visible(repository, (each.id for each in logged)), EDITED * is_edited)
         return replace(result, place=place, files=[replace(place, text=_title(each)) for each in result.commits])
 

@@ -17,6 +17,7 @@ from fgt_lsp.chunking import notebook
 from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.errors import FgtError, brief
+from fgt_lsp.workspace.credentials.masking import masked
 from fgt_lsp.lsp import actions, commands, hover
 from fgt_lsp.lsp.buffers import Buffers, path_of
 from fgt_lsp.lsp.engine import EditorEngine
@@ -237,7 +238,10 @@ class Server(LanguageServer):
         if not (path and lenses and self._engine):
             return []
         is_notebook = format_of(path.name) == notebook.FORMAT  # whose hits quote the cells, and not the JSON
-        return lenses.in_file(path, self._engine.content(path) if is_notebook else self._content(path))
+        typed, key = self._buffers.texts.get(path), self._engine.parts.index.key_for(path)
+        if typed is None or is_notebook or not key:
+            return lenses.in_file(path, self._engine.content(path))
+        return lenses.in_file(path, masked(typed, key.path))  # as the hits are
 
     def _code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         path, declared = path_of(params.text_document.uri), self.client_capabilities.text_document

@@ -6,24 +6,25 @@ from fgt_lsp import text
 from fgt_lsp.chunking import notebook
 from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.workspace import policy, secrets
+from fgt_lsp.workspace.credentials.masking import masked
 from fgt_lsp.workspace.folder import Folder, unreadable
 
 _SNIFF_BYTES = 8192
 
 
 def to_index(folder: Folder, path: str, buffer: str | None) -> tuple[str | None, str | None]:
-    """The text and the reason against it. A file that is gone has neither. An editor's `buffer` wins over the disk."""
+    """The masked text, or the reason against it. A file that is gone has neither. A `buffer` wins over the disk."""
     content, reason = _read(folder, path) if buffer is None else (buffer, None)
     if content is not None and format_of(path) == notebook.FORMAT:
         content = notebook.view(content)
         content, reason = content and text.well_formed(content), None if content else policy.NO_NOTEBOOK
-    return content, reason or _objection(folder, path, content or "")
+    reason = reason or _objection(folder, path, content or "")
+    return None if reason else content and masked(content, path), reason
 
 
 def of_bytes(folder: Folder, path: str, data: bytes) -> str | None:
     """The text of another version of a file, if it would be indexed."""
-    content, reason = (None, policy.BINARY) if text.is_binary(data) else to_index(folder, path, text.decode(data))
-    return None if reason else content
+    return None if text.is_binary(data) else to_index(folder, path, text.decode(data))[0]
 
 
 def _read(folder: Folder, path: str) -> tuple[str | None, str | None]:

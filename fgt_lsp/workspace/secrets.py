@@ -9,18 +9,22 @@ import re
 
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.DOTALL
 _PUBLIC = r"(?!(.*[._-])?(example|sample|template)$)"  # such a file shows the form, with no real values
+_STAGE = r"(prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live)"
 _NAME = re.compile(
     rf"""\.(env|envrc|dev\.vars|secrets?)([ ._-]{_PUBLIC}.*)? | .*\.env
     | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|my\.cnf|s3cfg|boto|vault-token|terraformrc)
     | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | (.*\.)?kubeconfig
     | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfstate|tfvars(\.json)?|tfrc\.json)
-    | (credentials|secrets?|service[-_]?account([-_]?key)?)\.(json|ya?ml|toml)
+    | service[-_]?account([-_]?key)?\.(json|ya?ml|toml) | (aws[-_])?credentials | .*accessKeys\.csv | \.?vault[-_]pass\w*
+    | ({_STAGE}[._-]|\.)?(credentials|secrets?)([._-]{_STAGE})?\.(json|ya?ml|toml|properties|ini|cfg|conf|csv)
     | client[-_]secrets?([._-]{_PUBLIC}.*)?\.json | (.*_)credentials\.json""",
     _FLAGS,
 )
 _FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube", ".envs", ".env.d", ".secrets"})
 # Names that are common elsewhere, in the folders where a tool keeps its tokens under them.
 _PLACES = (".docker/config.json", ".gem/credentials", ".cargo/credentials", ".composer/auth.json", "gh/hosts.yml")
+# In a folder `secrets`, as Docker has them, such a file is nothing but the value.
+_ONE_VALUE = re.compile(r"[\w-]*(password|passwd|pass|secret|token|key)(\.txt)?", _FLAGS)
 # What editors, file managers, merges and people add to the name of a copy.
 _COPY_MARKS = re.compile(
     r"""^(\.?\#|copy[ ]of[ ]|\._) | (\#|~|\.~\d+~|[._-](bak|backup|old|orig|save|swp|tmp|copy|\d+))$
@@ -52,6 +56,8 @@ _ENCODED_PEM = re.compile(rf"LS0tLS1CRUdJTi{_BASE64}{{146}}")  # "-----BEGIN" in
 def is_secret(path: str, is_directory: bool) -> bool:
     *folders, name = path.split("/")
     if not _FOLDERS.isdisjoint([*folders, name]):
+        return True
+    if folders[-1:] == ["secrets"] and not is_directory and _ONE_VALUE.fullmatch(name):
         return True
     for _ in range(0 if is_directory else _MAX_COPY_MARKS):
         if _NAME.fullmatch(name) or "/".join([*folders[-1:], name]) in _PLACES:

@@ -17,7 +17,7 @@ from fgt_lsp.errors import brief
 log = logging.getLogger(__name__)
 
 # The files of earlier generations are deleted, as they may hold what now counts as a secret.
-GENERATION = 2
+GENERATION = 3
 FILE_NAME = f"index-{GENERATION}.sqlite3"
 CHECKPOINT_PREFIX = f"index-{GENERATION}-workspace-"
 LAYOUT = 1  # SQLite's user_version; a later release raises it if this one must keep its hands off

@@ -1,0 +1,59 @@
+"""Lists each line in which a value is masked, to be read for false masks. With --cost, times indexing instead."""
+
+import argparse
+import tempfile
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+from benchmarks import common
+from benchmarks.engines import engine_for
+from fgt_lsp.workspace import contents
+from fgt_lsp.workspace.credentials.masking import masked
+
+ROUNDS = 5
+SHOWN_CHARS = 200
+
+
+def index(root: Path, *, masks: bool) -> tuple[float, dict[str, str]]:
+    """The seconds from an empty cache to keyword search on all files, and their texts."""
+    unmasked = nullcontext() if masks else patch.object(contents, "masked", lambda text, path: text)
+    with unmasked, tempfile.TemporaryDirectory() as cache:
+        started = time.perf_counter()
+        with engine_for(root, {"embedder": "none", "cache_dir": cache}) as engine:
+            engine.reindex()
+            seconds, documents = time.perf_counter() - started, engine.session.runtime.parts.index.snapshot.documents()
+            return seconds, {each.path: each.content for each in documents}
+
+
+def list_masks(root: Path) -> None:
+    count, (_, texts) = 0, index(root, masks=False)
+    for path, text in sorted(texts.items()):
+        for number, (line, shown) in enumerate(zip(text.split("\n"), masked(text, path).split("\n"), strict=True), 1):
+            if line != shown:
+                count += 1
+                print(f"{path}:{number}: {line.strip()[:SHOWN_CHARS]}")
+    lines = sum(text.count("\n") for text in texts.values())
+    print(f"{root.name}: {count:,} of {lines:,} lines in {len(texts):,} files have a mask")
+
+
+def compare(root: Path) -> None:
+    pairs = [[index(root, masks=masks)[0] for masks in (False, True)] for _ in range(ROUNDS)]
+    without, with_masks = zip(*pairs, strict=True)
+    print(f"{root.name}: {common.spread(without)} s without masks, and {common.spread(with_masks)} s with them")
+    print(f"The median pair differs by {median(second / first - 1 for first, second in pairs):+.1%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("roots", type=Path, nargs="+")
+    parser.add_argument("--cost", action="store_true")
+    arguments = parser.parse_args()
+    for root in arguments.roots:
+        (compare if arguments.cost else list_masks)(root.resolve())
+
+
+if __name__ == "__main__":
+    main()

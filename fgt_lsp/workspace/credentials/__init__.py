@@ -1,0 +1,1 @@
+"""Passwords and tokens inside ordinary text. When more is masked, raise `store.GENERATION`."""
