@@ -17,7 +17,6 @@ from fgt_lsp.chunking import notebook
 from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.errors import FgtError, brief
-from fgt_lsp.workspace.credentials.masking import masked
 from fgt_lsp.lsp import actions, commands, hover
 from fgt_lsp.lsp.buffers import Buffers, path_of
 from fgt_lsp.lsp.engine import EditorEngine
@@ -26,6 +25,7 @@ from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.protocol import Protocol, Refusal
 from fgt_lsp.results import Status
 from fgt_lsp.threads import in_thread
+from fgt_lsp.workspace.credentials.masking import masked
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ _NAME = re.compile(
     | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|my\.cnf|s3cfg|boto|vault-token|terraformrc)
     | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | (.*\.)?kubeconfig
     | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfstate|tfvars(\.json)?|tfrc\.json)
-    | service[-_]?account([-_]?key)?\.(json|ya?ml|toml) | (aws[-_])?credentials | .*accessKeys\.csv | \.?vault[-_]pass\w*
+    | service[-_]?account([-_]?key)?\.(json|ya?ml|toml) | (aws[-_])?credentials | .*accessKeys\.csv
     | ({_STAGE}[._-]|\.)?(credentials|secrets?)([._-]{_STAGE})?\.(json|ya?ml|toml|properties|ini|cfg|conf|csv)
-    | client[-_]secrets?([._-]{_PUBLIC}.*)?\.json | (.*_)credentials\.json""",
+    | client[-_]secrets?([._-]{_PUBLIC}.*)?\.json | (.*_)credentials\.json | \.?vault[-_]pass\w*""",
     _FLAGS,
 )
 _FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube", ".envs", ".env.d", ".secrets"})

@@ -1,4 +1,4 @@
-"""Made-up credentials, by the name of their file. Exactly what stands «like this» has to go, and all else has to stay."""
+"""Made-up credentials, by the name of their file. What stands «like this» has to go, and all else has to stay."""
 
 import random
 import string
@@ -48,6 +48,14 @@ LINES = {
         # the old password was «hunter2»
         # password: «hunter2»
         if password == "«hunter2»":
+        CACHE_PASSWORD = "«Pass@word1»"
+        PAGE_ACCESS_TOKEN = "«fake-Tr0ub4dor»"
+        client(secret="«my-super-secret»")
+        run(env=["DB_PASSWORD=«sunshine»"])
+        run(DB_PASSWORD=other)
+        parser.add_argument("--password", type=str, default="«sunshine»")
+        password = f"{{prefix}}{{os.environ["PW"]}}"
+        secret = "projects/shop/secrets/db"
         password = form["password"]
         password = request.POST.get("password", "")
         login(user=user, password=password2, token=self.token1)
@@ -117,6 +125,7 @@ LINES = {
         command: redis-server --requirepass «sunshine»
         test: mysqladmin ping -u root -p«sunshine»
         env: {DB_PASSWORD: «hunter2», MODE: fast}
+        INFLUX_TOKEN: «sunshine»
         POSTGRES_PASSWORD: ${DB_PASSWORD}
         - DB_PASSWORD=${DB_PASSWORD:?must be set}
         POSTGRES_PASSWORD_FILE: /run/secrets/db_password
@@ -140,6 +149,8 @@ LINES = {
     "appsettings.json": f"""
         "Default": "Server=db;User Id=sa;Password=«Sun!shine»;Encrypt=true"
         "Storage": "AccountName=shop;AccountKey=«{RANDOM}==»;EndpointSuffix=core.windows.net"
+        "Other": "Password=«sunshine»;Server=db", "Last": "Server=db;Password=«Sun&shine»"
+        "Password": null,
         "ClientSecret" : "«sunshine»",
         "Jwt": {{ "Issuer": "shop", "Key": "«ThisSignsEverything»" }}
         {{"name": "DB_PASSWORD", "value": "«sunshine»"}}
@@ -160,6 +171,7 @@ LINES = {
         login --password=«sunshine» --user ann
         export DB_PASSWORD="$(cat /run/secrets/db)"
         PASSWORD=$1
+        echo ${PASSWORD:+has-one}
         mysql -u root -p"$PASSWORD" shop
         docker login --password-stdin registry2
         """,
@@ -168,12 +180,18 @@ LINES = {
         CREATE ROLE shop WITH LOGIN PASSWORD '«sunshine»';
         CREATE TABLE users (password VARCHAR(64), token CHAR(32));
         """,
-    "README.md": "export DB_PASSWORD=«sunshine»\nPassword: the one that you chose\nhttp://localhost:8000/a@b",
+    "lang/es/auth.php": "'password' => 'contraseña',",
+    "README.md": "export DB_PASSWORD=«sunshine»\n**Password:** `«hunter2»`\nPassword: the one that you chose\nhttp://localhost:8000/a@b",
     "": f"""
         Set the db password to «Tr0ub4dor&3».
         Rotate the API key for staging to «{RANDOM}»
         The new password is "«sunshine»"
         Change the password from «hunter2» to «hunter3»
+        Set the admin password to «sunshine».
+        Use «hunter2» as the db password
+        Find the user identified by `name`
+        API_KEY=sk-...
+        Say that the password changed!
         Why does password «hunter2» fail?
         Change the password to be optional
         Switch the password to argon2id
@@ -200,6 +218,9 @@ BLOCKS = {
         data:
           mode: sunshine
 
+        kind: Secret
+        data: {stripe: «c3Vuc2hpbmU=», other: "«c3Vu»"}
+
         env:
           - name: DB_PASSWORD
             value: «sunshine»
@@ -214,7 +235,19 @@ BLOCKS = {
         db:
           password: >-
             «sunshine»
-          host: db
+          secret:
+            «sunshine»
+          token:
+            from: vault2
+        """,
+    "deploy.json": """
+        {
+          "kind": "Secret",
+          "data": {
+            "stripe": "«c3Vuc2hpbmU=»"
+          },
+          "type": "Opaque"
+        }
         """,
     "variables.tf": """
         variable "db_password" {

@@ -47,9 +47,12 @@ MENTIONS = {
 SECRET_PATHS = """.env~|#.env#|.#.env|.env copy|.env (1)|.env - Copy|Copy of .env|.env-prod|.env_local|.env.local.bak
     |.envs/production/db|.dev.vars|.dev.vars.staging|client_secret_1.json|client_secrets.json|.docker/config.json
     |.docker/config.json.bak|secrets copy 2.yaml|credentials (1).json|id_rsa.old|server.pem~|prod.env.orig
-    |terraform.tfstate.backup|terraform.tfstate.1700000000.backup|prod.tfvars.json|serviceAccountKey.json"""
+    |terraform.tfstate.backup|terraform.tfstate.1700000000.backup|prod.tfvars.json|serviceAccountKey.json
+    |secrets.prod.yaml|secrets-staging.yml|prod.secrets.json|.secrets.toml|credentials|credentials.ini
+    |ann_accessKeys.csv|secrets/db_password.txt|.vault_pass"""
 PLAIN_PATHS = """.env.example|.env-sample|.env.local.template|.dev.vars.example|environment.py|env.py|.envoy.yaml
-    |id_rsa.pub|config.json|docker/config.json|client_secret.py|secrets.py|secrets.md|keys.py|copy.py|app.py~"""
+    |id_rsa.pub|config.json|docker/config.json|client_secret.py|secrets.py|secrets.md|keys.py|copy.py|app.py~
+    |credentials.py|secrets.example.yaml|external-secrets.yaml|secrets/token.py|docs/password.txt"""
 
 
 @pytest.mark.parametrize("kind", KEYS)

@@ -110,6 +110,15 @@ async def test_lenses_follow_their_lines_and_go_stale(start, bakery):
     assert await shown() == []
 
 
+async def test_a_masked_line_does_not_make_its_lens_stale(start, bakery):
+    write(bakery, {"mail.py": 'def send_mail():\n    login(password="hunter2")\n'})
+    editor = await start()
+    editor.open("mail.py")
+    [hit] = (await editor.run("fgt.search", query="send_mail"))["hits"]
+    assert 'password="*******"' in hit["text"]
+    assert [lens.command.title for lens in await editor.lenses("mail.py")] == ["FGT 1/1: send_mail"]
+
+
 async def test_a_client_gets_nothing_that_it_did_not_declare(start, bakery):
     write(bakery, {f"many/{number}.py": "x = 1" for number in range(60)})
     editor = await start(capabilities=types.ClientCapabilities())

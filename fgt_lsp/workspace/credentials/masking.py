@@ -16,7 +16,7 @@ def masked(text: str, path: str = "") -> str:
     """
     data = text.encode("ascii", "replace")  # a byte for each character, so that offsets hold for both
     spans = [*tokens.spans(data), *places.spans(text, data, path)]
-    if b"PRIVATE KEY" in data and secrets.holds_private_key(text):
+    if secrets.holds_private_key(text):
         spans += (each.span() for each in _KEY_MATERIAL.finditer(text))
     pieces, done = [], 0
     for start, end in sorted(spans):
