@@ -49,6 +49,7 @@ LINES = {
         # password: «hunter2»
         if password == "«hunter2»":
         CACHE_PASSWORD = "«Pass@word1»"
+        ADMIN_PASSWORD = "«Password1»"
         PAGE_ACCESS_TOKEN = "«fake-Tr0ub4dor»"
         client(secret="«my-super-secret»")
         run(env=["DB_PASSWORD=«sunshine»"])

@@ -60,7 +60,7 @@ FORMS = [
     Form(rf"(?m)^[ \t]*{_KEY}:\n[ \t]+({_STRING}|[^\s:#-][^\s:]*)$", _SETTINGS),
     Form(rf"{_LINE}{_KEY}(?:=|: )({_WORD})$", _PROSE, may_be_code=True),
     # Inside a line: comments, connection strings, queries, URLs and headers
-    Form(rf"""{_KEY}(?:=|{_SIGN}[ \t])([^\s"'`\\;&,]+)""", _IF_UNUSUAL, may_be_code=True),
+    Form(rf"""{_KEY}(?:=|{_SIGN}[ \t])([^\s"'`\\;&,<]+)""", _IF_UNUSUAL, may_be_code=True),
     Form(rf"""(?:server|source|host|user|id|name)=[^\s=;]+;(?:[\w ]+=[^;\n]*;)*? ?{_KEY} ?= ?([^\n"'`;<]+)"""),
     Form(r"""["'](password|pwd)=([^\n"';]+);"""),
     Form(rf"(?:[?&]|\s--?|(?:user|host|dbname)=\S+ ){_KEY}={_FIELD}", may_be_code=True),

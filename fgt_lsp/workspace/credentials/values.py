@@ -91,6 +91,6 @@ def is_credential(value: str, suspect: Suspect, key: str = "") -> bool:
     if not is_one_word:  # a passphrase, or else a message
         is_phrase = has_digit or (value.isascii() and value.islower() and words.count(" ") > 1)
         return suspect == Suspect.ANY and is_phrase and not _SENTENCE.search(words)
-    if _PLACEHOLDER.fullmatch(value) or (words and words == _words(key)):
+    if (_PLACEHOLDER.fullmatch(value) and (value.islower() or not has_digit)) or (words and words == _words(key)):
         return False
     return suspect == Suspect.ANY or (len(value) >= MIN_UNUSUAL_CHARS and bool(_UNUSUAL.search(value)))
