@@ -1,6 +1,7 @@
 """Lists each line in which a value is masked, to be read for false masks. With --cost, times indexing instead."""
 
 import argparse
+import os
 import tempfile
 import time
 from contextlib import nullcontext
@@ -17,15 +18,20 @@ ROUNDS = 5
 SHOWN_CHARS = 200
 
 
-def index(root: Path, *, masks: bool) -> tuple[float, dict[str, str]]:
+def clocks() -> dict[str, float]:
+    """Processor time has that of the parser processes too, once they have ended."""
+    return {"wall": time.perf_counter(), "processor": sum(os.times()[:4])}
+
+
+def index(root: Path, *, masks: bool) -> tuple[dict[str, float], dict[str, str]]:
     """The seconds from an empty cache to keyword search on all files, and their texts."""
     unmasked = nullcontext() if masks else patch.object(contents, "masked", lambda text, path: text)
     with unmasked, tempfile.TemporaryDirectory() as cache:
-        started = time.perf_counter()
+        started = clocks()
         with engine_for(root, {"embedder": "none", "cache_dir": cache}) as engine:
             engine.reindex()
-            seconds, documents = time.perf_counter() - started, engine.session.runtime.parts.index.snapshot.documents()
-            return seconds, {each.path: each.content for each in documents}
+            texts = {each.path: each.content for each in engine.session.runtime.parts.index.snapshot.documents()}
+        return {name: now - started[name] for name, now in clocks().items()}, texts
 
 
 def list_masks(root: Path) -> None:
@@ -40,10 +46,12 @@ def list_masks(root: Path) -> None:
 
 
 def compare(root: Path) -> None:
-    pairs = [[index(root, masks=masks)[0] for masks in (False, True)] for _ in range(ROUNDS)]
-    without, with_masks = zip(*pairs, strict=True)
-    print(f"{root.name}: {common.spread(without)} s without masks, and {common.spread(with_masks)} s with them")
-    print(f"The median pair differs by {median(second / first - 1 for first, second in pairs):+.1%}")
+    rounds = [[index(root, masks=masks)[0] for masks in (False, True)] for _ in range(ROUNDS)]
+    for name in ("wall", "processor"):
+        pairs = [(first[name], second[name]) for first, second in rounds]
+        without, with_masks = map(common.spread, zip(*pairs, strict=True))
+        more = median(second / first - 1 for first, second in pairs)
+        print(f"{name} time: {without} s without masks, {with_masks} s with them, {more:+.1%} in the median pair")
 
 
 def main() -> None:

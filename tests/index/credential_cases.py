@@ -162,7 +162,7 @@ LINES = {
     "pom.xml": "<password>«sunshine»</password>\n<password>${env.PASSWORD}</password>",
     "main.tf": 'master_password = "«sunshine»"\npassword = var.db_password2',
     "redis.conf": "requirepass «sunshine»",
-    "setup.cfg": "aws_secret_access_key\t=\t«sun/shine»",
+    "setup.cfg": "password\xa0= «sunshine»\naws_secret_access_key\t=\t«sun/shine»",
     "Dockerfile": "ENV DB_PASSWORD «sunshine»\nENV MODE=fast API_KEY=«hunter2»\nARG DB_PASSWORD",
     "deploy.sh": """
         export DB_PASSWORD=«sunshine»

@@ -26,6 +26,7 @@ _LITERAL = rf"(?:[rbufLN@]?{_STRING})"
 _WORD = r"""[^\s"'`\\<]+"""
 _FIELD = r"""([^\s"'`\\<;&]+)"""
 _ARGUMENT = rf"({_STRING}|{_WORD})"
+_ODD = rf"({_STRING}|(?:{_WORD})?[\d!@#$%^&](?:{_WORD})?)"  # plain words would be most matches, and most of the time
 _REST = rf"""({_STRING}|[^\s"'][^\n]*)"""
 _SIGN = r"[ \t]*[=:][ \t]*"
 _TYPE = r"(?:: *[\w&][\w&'.\[\]<>?| ]*?| +string|\[\d*\]| *\{ *get;[\w; ]*\})"
@@ -86,10 +87,10 @@ FORMS = [
     Form(rf'variable "{_KEY}" *\{{[^{{}}]*?\bdefault *= *({_STRING})'),
     Form(rf'()(?:jwt|token)\w*": *\{{[^{{}}]*?"key": *({_STRING})'),
     # Sentences
-    Form(f"{_NOUN}{_VERB}{_ARGUMENT}", _IF_UNUSUAL, may_be_code=True),
+    Form(f"{_NOUN}{_VERB}{_ODD}", _IF_UNUSUAL, may_be_code=True),
     Form(rf"\b(password|passphrase){_VERB}({_STRING})", _PROSE),
     Form(r"(?m)\b(?:(?:re)?set|changed?|rotated?) (?:\w+ ){0,3}(password) (?:for \S+ )?to (\w+)\.?$", _PROSE),
-    Form(rf"\b(password)(?: from|[*:]* \||[*:]+)? +{_ARGUMENT}", (NONE, NONE, UNUSUAL), may_be_code=True),
+    Form(rf"\b(password)(?: from|[*:]* \||[*:]+)? +{_ODD}", (NONE, NONE, UNUSUAL), may_be_code=True),
     Form(rf"()\buse {_ARGUMENT} (?:as|for) (?:\w+ ){{0,3}}password\b", (NONE, NONE, UNUSUAL), may_be_code=True),
     # The commonest tokens at any length, since services change that sooner than rules follow
     Form(r"()\b((?-i:sk-|[sr]k_live_|whsec_|gh[pousr]_|github_pat_|xox[a-z]-|hf_|gsk_)[\w-]{20,})", _IF_RANDOM),

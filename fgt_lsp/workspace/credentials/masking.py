@@ -14,7 +14,7 @@ def masked(text: str, path: str = "") -> str:
 
     `path` says what syntax to expect; without one the text is prose. Line ends must be "\\n".
     """
-    data = text.encode("ascii", "replace")  # a byte for each character, so that offsets hold for both
+    data = text.replace("\xa0", " ").encode("ascii", "replace")  # a byte for each character, so offsets hold for both
     spans = [*tokens.spans(data), *places.spans(text, data, path)]
     if secrets.holds_private_key(text):
         spans += (each.span() for each in _KEY_MATERIAL.finditer(text))

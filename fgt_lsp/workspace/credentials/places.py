@@ -26,7 +26,7 @@ _OPENING = re.compile(r"""(?:\[\s*)?[rbufLN@\\]?(["'`])([^\s+,.;:%&|<>)\]}]?)"""
 _QUOTED = re.compile(r"""(\\"|"{3}|'{3}|["'`])((?:\\.|[^\\])*?)\1""", re.DOTALL)
 _NO_CODE = re.compile(r"(^|\s)(#|//|--)|^\s*\*|\w=\w+;|\?\w+=|\w[!@#]\w")  # a comment, or part of a long string
 _EXPRESSION = re.compile(r"[&*!@:$<\[({-]*[A-Za-z_][\w.]*((\(|\[|<|::|->|\?\.).*|\.[A-Za-z_]+\d?\W*)")
-_KIND = r"""\bkind"?:[ \t]*["']?Secret\b"""
+_KIND = r"""\bkind"?:[ \t]*["']?[Ss]ecret\b"""
 _ENTRY = re.compile(r"""(?m)^[ \t]*["']?([\w./-]+)["']?:(?:[ \t]+|$)(.*)""")
 _BLOCK = re.compile(r"(?m)([ \t]*).*(?:\n(?:\1[ \t].*|[ \t]*$))*+")  # a line, and those indented under it
 _IN_BRACES = re.compile(r""": +["']?([^\s"',{}]+)""")

@@ -11,6 +11,7 @@ from typing import Any
 
 import re2
 
+MAX_AUTOMATON_BYTES = 64 << 20  # with the usual 8 MB, RE2 keeps building its states anew, and is 7 times slower
 Span = tuple[int, int]
 _LOOKALIKE = re.compile(r"[0-9a-f]{40}|s\.[A-Za-z][a-z]+([A-Z]{1,4}[a-z]+)*")  # a commit's id, or a member's name
 
@@ -23,7 +24,9 @@ def compiled(pattern: str) -> Any:
 
 def finder(patterns: Sequence[str]) -> Callable[[bytes], list[int]]:
     """It gives the numbers of the patterns that occur in a text, in one pass for all."""
-    together = re2.Set.SearchSet()
+    options = re2.Options()
+    options.max_mem = MAX_AUTOMATON_BYTES
+    together = re2.Set.SearchSet(options)
     for pattern in patterns:
         together.Add(pattern)
     together.Compile()
