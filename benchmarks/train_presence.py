@@ -24,7 +24,8 @@ from fgt_lsp.retrieval.rankers import default, presence
 
 EVERYDAY = Path(__file__).with_name("examples") / "everyday"
 FREEDOM = 10
-OWN_REFUSED = {"with_vector": 0.0, "without_vector": 0.01}  # of the everyday questions; keywords alone are a stopgap
+OWN_REFUSED = 0.01  # of the everyday questions, before the margin
+MARGINS = {"with_vector": 0.8, "without_vector": 0.0}  # in logits. Keywords alone would then refuse too little
 OTHERS = 8  # of each other project's labelled questions, which are about other code but often not plainly so
 WEIGHTS = {"own": 3, "labelled": 1, "foreign": 1, "other": 0.05}
 SMALL_WEIGHT = 0.5  # of a question put to the few files that answer it
@@ -66,8 +67,8 @@ def cases(
             yield from (case(name, source, "other", whole, each.text) for each in draw.sample(labelled[source], OTHERS))
 
 
-def fit(examples: Sequence[Case], share: float) -> learned.Weights:
-    """The bias is then moved, so that a probability of a half refuses `share` of the everyday questions."""
+def fit(examples: Sequence[Case], margin: float) -> learned.Weights:
+    """The bias is then moved, so that hardly any of the projects' own everyday questions is refused."""
     examples = [each for each in examples if not each.is_evident]
     names = [name for name in examples[0].signals if any(each.signals[name][0] for each in examples)]
     table = np.array([[each.signals[name][0] for name in names] for each in examples], float)
@@ -75,7 +76,7 @@ def fit(examples: Sequence[Case], share: float) -> learned.Weights:
     shares = [WEIGHTS[each.kind] * (SMALL_WEIGHT if each.is_small else 1) for each in examples]
     model = LogisticRegression(C=FREEDOM, class_weight="balanced", solver="newton-cholesky").fit(table, is_own, shares)
     everyday = table[[each.kind == "own" and not each.is_small for each in examples]] @ model.coef_[0]
-    return named(names, -np.quantile(everyday, share), model.coef_[0])
+    return named(names, margin - np.quantile(everyday, OWN_REFUSED), model.coef_[0])
 
 
 def main() -> None:
@@ -91,7 +92,7 @@ def main() -> None:
     for model in default.MODELS:
         every = list(cases(workspaces, labelled, model))
         apart = {
-            name: fit([each for each in every if name not in (each.project, each.source)], OWN_REFUSED[model])
+            name: fit([each for each in every if name not in (each.project, each.source)], MARGINS[model])
             for name in workspaces
         }
         chances = [
@@ -100,7 +101,7 @@ def main() -> None:
         ]
         shares = ([fmean(each < limit for each in own) for limit in (presence.FOUND, presence.SURE)] for own in chances)
         questions.print_row([model, *(f"{refused:.3f}; {doubted - refused:.3f}" for refused, doubted in shares)])
-        trained[model] = fit(every, OWN_REFUSED[model])
+        trained[model] = fit(every, MARGINS[model])
     if arguments.write:
         write("presence", trained)
 

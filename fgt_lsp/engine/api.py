@@ -46,6 +46,7 @@ from fgt_lsp.retrieval import related, selection
 from fgt_lsp.retrieval.matched import with_matches
 from fgt_lsp.retrieval.searcher import Searcher
 from fgt_lsp.text import printable, unify_line_ends, well_formed
+from fgt_lsp.workspace.credentials.masking import masked
 
 StrPath = str | os.PathLike[str]
 Target = str | Place
@@ -292,7 +293,7 @@ class Engine:
             raise BadQuestion(f"The question is over {most:,} characters; shorten it, or raise `max_question_chars`.")
         if not (text := unify_line_ends(well_formed(text)).strip()):
             raise BadQuestion("The question is empty; say what you want to know about the code.")
-        return text
+        return masked(text)  # a pasted log or setting is bound for an endpoint too
 
     def _scope(self, path: Globs, only: Only | None) -> Scope:
         return Scope.of(path, only, [each.root for each in self._session.runtime.parts.index.folders])
@@ -321,8 +322,8 @@ class SessionEngine(Engine):
         means, turns = self._means(cancel), list[Turn]()
         for question, text, subject in exchanges[-MAX_TURNS:]:
             request = Request(read(self._question(question)), history=turns.copy())
-            turn = pipeline.turn_of(pipeline.prepare(request, means), well_formed(text))
-            turns.append(replace(turn, topic=Topic(question, subject)) if subject else turn)
+            turn = pipeline.turn_of(pipeline.prepare(request, means), masked(well_formed(text)))
+            turns.append(replace(turn, topic=Topic(turn.question, subject)) if subject else turn)
         self.session.conversations.remember(id, turns)
 
 

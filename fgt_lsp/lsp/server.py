@@ -25,6 +25,7 @@ from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.protocol import Protocol, Refusal
 from fgt_lsp.results import Status
 from fgt_lsp.threads import in_thread
+from fgt_lsp.workspace.credentials.masking import masked
 
 log = logging.getLogger(__name__)
 
@@ -237,7 +238,10 @@ class Server(LanguageServer):
         if not (path and lenses and self._engine):
             return []
         is_notebook = format_of(path.name) == notebook.FORMAT  # whose hits quote the cells, and not the JSON
-        return lenses.in_file(path, self._engine.content(path) if is_notebook else self._content(path))
+        typed, key = self._buffers.texts.get(path), self._engine.parts.index.key_for(path)
+        if typed is None or is_notebook or not key:
+            return lenses.in_file(path, self._engine.content(path))
+        return lenses.in_file(path, masked(typed, key.path))  # as the hits are
 
     def _code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         path, declared = path_of(params.text_document.uri), self.client_capabilities.text_document

@@ -60,7 +60,7 @@ def signals_of(matches: Matches) -> Signals:
         "personal_names": matches.query.is_personal * math.log1p(absent),
         "known": _mean(matches.words.frequencies[0, : len(matches.query.stems)] > 0),
         "cosine": 4 * matches.cosines.max(initial=0),
-        "size": math.log(total + PRIOR_CHUNKS) / 5,
+        "size": math.log(total) / 5,
         "length": math.log1p(weights.sum()) / 2,
     }
     return {name: np.array([value], np.float32) for name, value in values.items()}
