@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 
 from benchmarks.speed import gguf_copy
 from fgt_lsp import Cancelled, FgtError, UsageError
+from fgt_lsp.answering import pipeline
 from fgt_lsp.models.remote import encoder, model
 from tests.editors.conftest import need
 from tests.support import PATIENCE, eventually, fgt, write
@@ -78,6 +79,13 @@ def test_an_answer_streams_without_focus(llama, engine_at, bakery):
     assert engine_at(llama, max_new_tokens=2).ask(QUESTION).truncated
     doctor = fgt("doctor", cwd=bakery, FGT_ENDPOINT=llama, FGT_API_KEY=KEY)
     assert f"answers at {llama}" in doctor.stdout
+
+
+@pytest.mark.real_model
+def test_a_server_decides_for_itself_whether_a_question_is_foreign(llama, engine_at):
+    engine, question = engine_at(llama), "kubernetes ingress"
+    answer = engine.ask(question)
+    assert (answer.source, answer.caveat, engine.evidence(question).found) == ("model", pipeline.DOUBTED, False)
 
 
 @pytest.mark.real_model

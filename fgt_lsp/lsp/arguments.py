@@ -10,6 +10,7 @@ from fgt_lsp.lsp.anchors import Anchor
 from fgt_lsp.lsp.buffers import path_of
 from fgt_lsp.results import Place, Symbol
 from fgt_lsp.text import unify_line_ends
+from fgt_lsp.workspace.credentials.masking import masked
 
 T = TypeVar("T", str, int, bool)
 
@@ -114,4 +115,4 @@ def _is_place(value: object) -> bool:
 
 def _anchor(fields: dict[str, Any]) -> Anchor:
     place = Place(str(path_of(fields["path"]) or fields["path"]), fields.get("start"), fields.get("end"))
-    return Anchor(place, unify_line_ends(fields.get("text") or ""), fields.get("name") or "")
+    return Anchor(place, masked(unify_line_ends(fields.get("text") or ""), place.path), fields.get("name") or "")

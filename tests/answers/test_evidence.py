@@ -6,6 +6,7 @@ import pytest
 
 from fgt_lsp import Place, UsageError
 from fgt_lsp.answering import pipeline
+from fgt_lsp.retrieval.rankers import presence
 from tests.answers.conftest import lines_of
 from tests.support import fgt, write
 
@@ -97,7 +98,27 @@ def test_a_pipe_gets_the_quotes_although_the_named_model_is_missing(mailer):
     assert '"GREETING_DELAY": 45,' in done.stdout
 
 
-def test_a_refusal_has_the_nearest_lines(index_only):
+@pytest.mark.parametrize(
+    "question",
+    [
+        "If my birthday_card.pdf to ann@example.org bounces, how many more attempts do I get?",
+        "I call sendNewsletter() for mail.acme.io. How long does it wait for the server to say hello?",
+    ],
+)
+def test_an_example_of_the_askers_own_is_no_reason_to_refuse(index_only, question):
+    assert index_only.ask(question).text == pipeline.UNREAD
+
+
+@pytest.mark.parametrize("chance", [0.1, 0.6, 0.9])
+def test_neither_a_pin_nor_a_mute_changes_the_doubt(index_only, monkeypatch, chance):
+    monkeypatch.setattr(presence, "on_topic", lambda *_, **__: chance)
+    marks = ({}, {"pin": [Place("mailer/options.py")]}, {"mute": [Place("mailer/transport.py")]})
+    answers = [index_only.ask("How often is a failed delivery tried again?", **each) for each in marks]
+    assert {(each.found, each.caveat) for each in answers} == {(chance > 0.5, pipeline.DOUBTED * (chance == 0.6))}
+
+
+def test_a_refusal_has_the_nearest_lines(index_only, monkeypatch):
+    monkeypatch.setattr(presence, "on_topic", lambda *_, **__: 0.1)
     answer = index_only.ask("How is the telescope's mirror polished by a letter?")
     assert not (answer.found or answer.chunks)
     assert answer.evidence

@@ -164,6 +164,18 @@ def test_quotes_come_first_and_a_stopped_answer_is_followed_up(neovim, project, 
     eventually(lambda: editor.lua("notices"), ["FGT: No model read anything; that answer came from the index."])
 
 
+def test_this_function_is_the_one_at_the_cursor_also_from_the_split(neovim, shop):
+    editor = neovim(file="bakery/oven.py")
+    editor.wait("FGT ready")
+    editor.enter(":Fgt ask Where is add_sales_tax defined?")
+    editor.wait("`add_sales_tax` is defined at")
+    editor.enter(":8")
+    editor.press("C-w", "l")
+    editor.type("a")
+    editor.enter("Who calls this function?")
+    editor.wait("`preheat_oven` is called on 1 line")
+
+
 def test_quotes_that_would_hide_the_answer_are_folded(neovim, project):
     write(project, {"bakery/shifts.py": "".join(f"def shift_{n}():\n    add_sales_tax({n})\n" for n in range(12))})
     editor = neovim()

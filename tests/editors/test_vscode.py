@@ -80,7 +80,7 @@ def test_the_whole_scenario(code, project):
     editor.page.keyboard.type("Who calls it?\n")
     expect(editor.turn.locator("section")).to_contain_text("preheat_oven is called on 1 line")
     expect(editor.turn.locator(".note")).to_have_text("From the index, without a model.")
-    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls it?"])
+    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls preheat_oven?"])
 
     (project / ".fgt.toml").write_text(BRIEF)
     editor.run("FGT: Show relevant chunks")  # which also waits for that change
@@ -412,6 +412,14 @@ def test_pages_edits_a_reload_themes_and_the_keyboard(code, shop, private_home):
     editor.answer_box("Follow up", "Who calls it?")
     expect(editor.turn.locator("section")).to_contain_text("preheat_oven is called on 1 line")
 
+    editor.run("View: Focus First Editor Group")
+    editor.open("bakery/bread.py", 6)
+    editor.panel.locator("textarea").click()
+    editor.page.keyboard.type("Who wrote this line?\n")
+    expect(editor.turn.locator("section")).to_contain_text(re.compile("bread.py:6 was written on"))
+    editor.page.keyboard.type("Who calls preheat_oven?\n")
+    expect(editor.turn.locator("section")).to_contain_text("preheat_oven is called on 1 line")
+
     editor.run("FGT: Show relevant chunks")
     editor.answer_box("Show relevant chunks", "add_sales_tax")
     expect(editor.page.locator(".tab", has_text="cash.py")).to_be_visible()
@@ -419,7 +427,7 @@ def test_pages_edits_a_reload_themes_and_the_keyboard(code, shop, private_home):
     expect(editor.page.locator(".tab", has_text="cash.py")).to_have_count(0)
     editor.run("View: Focus First Editor Group")
     editor.open("bakery/bread.py")
-    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls it?"])
+    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls preheat_oven?"])
 
     editor.page.set_viewport_size({"width": 900, "height": 720})
     box = editor.panel.locator("textarea")

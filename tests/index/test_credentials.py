@@ -132,7 +132,7 @@ async def test_no_value_reaches_an_agent_an_endpoint_or_the_cache(root, cache, e
                 for tool, arguments in (
                     ("search", {"query": "database password"}),
                     ("evidence", {"question": "What is the database password?"}),
-                    ("ask", {"question": "Explain how the database is configured"}),
+                    ("ask", {"question": f"Explain how the database is configured. My key is {TOKENS[0]}"}),
                     ("history", {"target": "database.py"}),
                 )
             ]

@@ -74,6 +74,8 @@ def on_topic(matches: Matches, trusts_cosines: bool) -> float:
     """The probability. The models know the default encoder's cosines only, which `trusts_cosines` vouches for."""
     if is_evident(matches):
         return 1.0
+    if not len(matches.rows):
+        return 0.0
     signals, snapshot = signals_of(matches), matches.snapshot
     if matches.query.is_foreign:  # the models were trained on English
         return 1.0 if signals["cover"][0] >= FOREIGN_COVER else FOUND / 5
