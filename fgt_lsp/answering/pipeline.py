@@ -100,7 +100,7 @@ def _in_context(question: Question, meant: Meant) -> Question:
     if not any(meant):
         return question
     context = [meant.earlier, meant.here.text[: writing.MAX_QUOTE_CHARS] if meant.here else ""]
-    name = meant.here.subject if meant.here else meant.subject.name if meant.subject else ""
+    name = meant.defined.name if meant.defined else ""
     return replace(question, query=question.query.about("\n".join(filter(None, context)), name))
 
 

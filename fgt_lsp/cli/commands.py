@@ -22,18 +22,7 @@ from fgt_lsp.errors import BadQuestion, FgtError, UsageError
 from fgt_lsp.models.hub import Missing
 from fgt_lsp.overview import diagram
 from fgt_lsp.references import outline
-from fgt_lsp.results import (
-    Answer,
-    Evidence,
-    History,
-    Impact,
-    Located,
-    Map,
-    Preview,
-    Search,
-    Trace,
-    with_locations,
-)
+from fgt_lsp.results import Answer, Evidence, History, Impact, Located, Map, Preview, Search, Trace, with_locations
 from fgt_lsp.text import decode, printable
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."

@@ -57,7 +57,7 @@ def build() -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     parser = _Parser(
         prog="fgt",
-        description="Ask about a codebase. Everything runs on this machine.",
+        description="Ask about a codebase. Unless you set an endpoint, it all runs on this machine.",
         epilog=f"{_EXAMPLES}\n{_settings_help()}\n\n{_EXITS}".replace("%", "%%"),
         formatter_class=plain,
     )

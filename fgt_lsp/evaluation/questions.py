@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,12 +64,8 @@ class Question:
         return replace(self, spans=tuple(spans), definitions=())
 
 
-def read(path: Path, on_bad_patterns: Callable[[str], object] | None = None) -> list[Question]:
-    """A question that stands twice counts once.
-
-    `must` and `wrong` may be older fields of the user's own. With `on_bad_patterns`, which is told what is amiss,
-    a question does without them if they hold no patterns.
-    """
+def read(path: Path) -> list[Question]:
+    """A question that stands twice counts once."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes; keep only questions in it.")
@@ -81,19 +77,12 @@ def read(path: Path, on_bad_patterns: Callable[[str], object] | None = None) -> 
         try:
             if not line.strip():
                 continue
-            question = _question(row := json.loads(line))
+            question = _question(json.loads(line))
         except (ValueError, RecursionError) as error:
             cause = (
                 f"it is not one JSON object: {error.msg}" if isinstance(error, json.JSONDecodeError) else brief(error)
             )
             raise UsageError(f"Line {number} of {path} is no question ({cause}); correct it.") from error
-        try:
-            question = replace(question, must=_patterns(row, "must"), wrong=_patterns(row, "wrong"))
-        except ValueError as error:
-            fault = f"Line {number} of {path} has bad patterns ({error}); correct them, or rename the field."
-            if on_bad_patterns is None:
-                raise UsageError(fault) from error
-            on_bad_patterns(fault)
         found.setdefault(question.text, question)
     if not found:
         raise UsageError(f'{path} holds no question; write one on each line, as in {{"question": "..."}}.')
@@ -112,7 +101,8 @@ def _question(row: object) -> Question:
     files = frozenset(map(_path, _texts(row, "files"))) or frozenset(place[0] for place in places)
     spans = tuple(each for each in places if isinstance(each, Lines))
     named = tuple(each for each in places if not isinstance(each, Lines))
-    return Question(text, files, spans, _text(row, "kind"), "", _text(row, "answer"), _texts(row, "terms"), named)
+    question = Question(text, files, spans, _text(row, "kind"), "", _text(row, "answer"), _texts(row, "terms"), named)
+    return replace(question, must=_patterns(row, "must"), wrong=_patterns(row, "wrong"))
 
 
 def _text(row: dict[str, Any], name: str) -> str:

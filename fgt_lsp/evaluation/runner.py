@@ -83,7 +83,7 @@ def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary
     """Writes the report, which covers all trials in the folder that were made with this model and these settings."""
     if len(configuration.folders) > 1:
         raise UsageError("Give one --root; runs on several projects add up if they have the same --out.")
-    given, [folder] = _given(plan, listener), configuration.folders
+    given, [folder] = questions.read(plan.questions) if plan.questions else None, configuration.folders
     # The questions' file holds their answers, and may lie in the workspace.
     hidden = [configuration.settings.cache_dir, *filter(None, [plan.questions])]
     folders = [Folder(folder.root, folder.settings, hidden)]
@@ -108,17 +108,6 @@ def run(plan: Plan, configuration: Configuration, listener: Listener) -> summary
         result = summary.of(book.current(workspace, code), scope, setup)
         report.write(result, plan.out)
         return result
-
-
-def _given(plan: Plan, listener: Listener) -> list[Question] | None:
-    """Bad patterns stop only a run that asks for `right` by name, so that a file with such fields of its own works."""
-    if not plan.questions:
-        return None
-    faults: list[str] = []
-    given = questions.read(plan.questions, None if RIGHT in plan.named else faults.append)
-    if faults and RIGHT in plan.experiments:
-        listener.notice(f"{faults[0]} `{RIGHT}` leaves out such questions: {len(faults):,}.")
-    return given
 
 
 def _settled(chosen: Settings, quick: bool) -> Settings:

@@ -23,17 +23,7 @@ from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.lenses import SHOW, Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
-from fgt_lsp.results import (
-    Answer,
-    Evidence,
-    History,
-    Hit,
-    Map,
-    Place,
-    Preview,
-    Search,
-    with_locations,
-)
+from fgt_lsp.results import Answer, Evidence, History, Hit, Map, Place, Preview, Search, with_locations
 from fgt_lsp.text import fenced, shortened
 from fgt_lsp.threads import in_thread
 

@@ -1,9 +1,6 @@
 """The answering model as the server sees it: chosen, fetched, loaded at the first need, and unloaded when idle."""
 
 import logging
-import platform
-import shutil
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from fgt_lsp import install
 from fgt_lsp.errors import Cancelled, FgtError, NoModel
 from fgt_lsp.events import POLL_SECONDS, Listener, Progress, check, working
 from fgt_lsp.models import defaults, hub
@@ -119,10 +117,9 @@ class LocalModel:
 
     @cached_property
     def is_quick(self) -> bool:
-        """Asking torch takes seconds, so it is only asked where there may be a GPU."""
-        may_have_gpu = shutil.which("nvidia-smi") or (sys.platform, platform.machine()) == ("darwin", "arm64")
+        """Asking torch takes seconds, so it is only asked where the system knows of a GPU."""
         with suppress(FgtError):
-            if may_have_gpu and self.choice.device != "cpu" and self.choice.name != "none":
+            if self.choice.device != "cpu" and self.choice.name != "none" and install.find_gpu():
                 return inspect_hardware(self.choice.device)["device"] != "cpu"
         return False
 

@@ -29,7 +29,7 @@ _FOR_A_FLOW = re.compile(
     r"|call (?:chain|path|sequence)|(?:chain|sequence) of calls|(?:goes|go|pass|passes) through (?:until|before|to)"
     r"|(?:gets? called|sits|lies?|go) (?:between|before|until)|on (?:its|the) way to|by what route|the path from"
     r"|how (?:does|do|is|are) .{1,150}?\b(?:reach|(?:get|go) from|(?:get|come|lead) to|end up|flow|travel|its way))"
-    r"|(?:^|, )(?:trace (?:\S+ (?:down )?to|.{0,150}?\bfrom)|walk (?:me|us))\b",
+    r"|(?:^|, )(?:(?:trace|follow) (?:\S+ (?:down )?to|.{0,150}?\bfrom)|walk (?:me|us))\b",
     re.IGNORECASE,
 )
 _FOR_AN_ACCOUNT = re.compile(
@@ -38,6 +38,7 @@ _FOR_AN_ACCOUNT = re.compile(
 _FOR_AN_EXAMPLE = re.compile(
     r"\b(example|snippet|show me|sample|(what|which) command|how (do|can|would|should) (i|we)|how to)\b", re.IGNORECASE
 )
+_FOR_A_CAUSE = re.compile(r"why\b.*\b(?:raise|throw|fail|crash|hang|error|wrong|not)", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|unless|with an?|for an?|in case)\b", re.IGNORECASE)
 _FOR_A_LINE: dict[Line, str] = {
     "number": r"\bhow (?:many|much|long|often|large|big|deep|wide)\b"
@@ -70,6 +71,19 @@ def kind_of(text: str, query: Query) -> Kind:
     return (
         "steps" if is_a_flow(text) or _FOR_STEPS.search(text) else "account" if _FOR_AN_ACCOUNT.match(text) else "fact"
     )
+
+
+def intent_of(text: str, query: Query, kind: Kind) -> str:
+    """Its kind in the paper's terms, which a search's result gives."""
+    is_fault = query.title or any(frame.line for frame in query.frames) or _FOR_A_CAUSE.match(text)
+    holds = {
+        "implement": kind == "code",
+        "debug": is_fault,
+        "lookup": kind == "place" or len(text.split()) == 1,
+        "trace": query.asks_for_flow or is_a_flow(text),
+        "usage": wants_an_example(text),
+    }
+    return next((intent for intent, is_so in holds.items() if is_so), "explain")
 
 
 def lines_for(text: str) -> frozenset[Line]:

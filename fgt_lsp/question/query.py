@@ -54,6 +54,7 @@ _OVERVIEW_STEMS = frozenset(
         )
     )
 )
+_PLAIN_QUESTION = re.compile(r"\W*(how|what|where|why|which|when|who|is|are|does|do|can|explain)\b[^\"“:\n]*$", re.I)
 _FLOW = re.compile(r"\b(walk (me |us )?through|what happens|step by step|end to end|flow of|trace the)\b", re.I)
 _FOLDER = re.compile(
     r"^\W*(?:in|under|inside) `?(?!(?:an?|the|this|our|my)\b)([\w/-]+(?: [\w-]+)?)`?,"
@@ -82,6 +83,7 @@ class Query:
     `gist` is the `text` to embed, without a traceback's paths.
     `pairs` are the stems that follow each other in it. Only a bug report has a `title`, which holds stems too.
     `folder` has the stems that may say where to look, as in "In v4, ..." or "in the admin package".
+    If it `is_personal`, it speaks of the asker. If it `may_quote`, it reads like a program's message, and no question.
     """
 
     text: str
@@ -95,6 +97,7 @@ class Query:
     is_foreign: bool
     asks_for_flow: bool
     is_personal: bool
+    may_quote: bool
     pairs: tuple[tuple[str, str], ...] = ()
     title: frozenset[str] = frozenset()
     folder: frozenset[str] = frozenset()
@@ -161,6 +164,7 @@ def parse(text: str) -> Query:
         is_foreign,
         bool(_FLOW.search(gist)),
         not {"i", "my", "we", "our"}.isdisjoint(lowered),
+        not _PLAIN_QUESTION.match(gist),
         _pairs(telling, stems),
         report.in_title if report else frozenset(),
         _folder(gist).intersection(stems),

@@ -53,6 +53,7 @@ class Question:
     text: str
     query: Query
     kind: kinds.Kind
+    intent: str
     pointer: Pointer
     lines: frozenset[kinds.Line]
     is_conditional: bool
@@ -63,15 +64,6 @@ class Question:
     def is_open(self) -> bool:
         """Whether it is about all that some code does, and not about one thing in it."""
         return self.kind in ("steps", "account")
-
-    @property
-    def intent(self) -> str:
-        """Its kind in the paper's terms, which a search's result gives."""
-        if self.kind != "code" and (self.query.title or any(frame.line for frame in self.query.frames)):
-            return "debug"
-        is_lookup = self.kind == "place" or len(self.text.split()) == 1
-        usual = "trace" if self.query.asks_for_flow else "usage" if self.wants_example else "explain"
-        return "implement" if self.kind == "code" else "lookup" if is_lookup else usual
 
 
 def read(text: str, *, looks_up: bool = True) -> Question:
@@ -84,6 +76,7 @@ def read(text: str, *, looks_up: bool = True) -> Question:
         text,
         query,
         kind,
+        kinds.intent_of(start, query, kind),
         referents.pointer_in(start),
         frozenset() if is_for_a_place else kinds.lines_for(start),
         kinds.is_conditional(start) and not is_for_a_place,

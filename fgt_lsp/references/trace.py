@@ -71,15 +71,11 @@ def between(
                 return paths, 0 if paths else len({each[2] for each in waiting} - visits.keys())
             visits[here] += 1
             if here not in known:
-                known[here] = next_steps(graph, here, goal)
+                known[here] = _distinct(each for own in steps(graph, here, MAX_NAMESAKES, goal) for each in own)
             seen = {start, *(each.target for each in path)} - {goal}
             for each in (each for each in known[here] if each.target not in seen):
                 heapq.heappush(waiting, (cost + _cost(each), next(order), each.target, (*path, each)))
     return paths, 0
-
-
-def next_steps(graph: Graph, owner: Defined, goal: Defined | None = None) -> list[Reference]:
-    return _distinct(each for options in steps(graph, owner, MAX_NAMESAKES, goal) for each in options)
 
 
 def _cost(step: Reference) -> float:

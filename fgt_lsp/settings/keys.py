@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -13,6 +13,8 @@ from pathspec import GitIgnoreSpec
 
 APP_NAME = "fgt-lsp"
 WORKSPACE_FILE = ".fgt.toml"
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,9 @@ class Key:
         return None
 
 
-def _key(key: Key) -> dict[str, Key]:
-    return {"key": key}
+def _key(default: Value, *key: Any, **more: Any) -> Value:
+    """A field of `Settings`. The other arguments are those of its `Key`."""
+    return field(default=default, metadata={"key": Key(*key, **more)})
 
 
 def _default_cache() -> Path:
@@ -83,136 +86,65 @@ def _default_cache() -> Path:
 
 @dataclass(frozen=True)
 class Settings:
-    model: str = field(
-        default="auto",
-        metadata=_key(Key("text", "Hub name or folder of the answering model, or `none`.", guarded=True)),
+    model: str = _key("auto", "text", "Hub name or folder of the answering model, or `none`.", guarded=True)
+    embedder: str = _key(
+        "Xenova/all-MiniLM-L6-v2",
+        "text",
+        "Hub name or folder of an ONNX encoder, `probe` for the model's states, or `none`.",
+        True,
     )
-    embedder: str = field(
-        default="Xenova/all-MiniLM-L6-v2",
-        metadata=_key(
-            Key("text", "Hub name or folder of an ONNX encoder, `probe` for the model's states, or `none`.", True)
-        ),
+    endpoint: str | None = _key(
+        None, "url", "An OpenAI-compatible server that answers in place of a local model.", guarded=True
     )
-    endpoint: str | None = field(
-        default=None,
-        metadata=_key(Key("url", "An OpenAI-compatible server that answers in place of a local model.", guarded=True)),
+    embedding_endpoint: str | None = _key(
+        None, "url", "An OpenAI-compatible server that embeds. It gets all indexed code.", guarded=True
     )
-    embedding_endpoint: str | None = field(
-        default=None,
-        metadata=_key(Key("url", "An OpenAI-compatible server that embeds. It gets all indexed code.", guarded=True)),
+    endpoint_timeout: float = _key(
+        300.0, "number", "Seconds that `endpoint` may stay silent.", guarded=True, limits=(0.1, 86_400)
     )
-    endpoint_timeout: float = field(
-        default=300.0,
-        metadata=_key(Key("number", "Seconds that `endpoint` may stay silent.", guarded=True, limits=(0.1, 86_400))),
+    device: str = _key("auto", "choice", "Where the answering model runs.", True, ("auto", "cuda", "mps", "cpu"))
+    precision: str = _key(
+        "auto", "choice", "The weights' number format.", True, ("auto", "bfloat16", "float32", "int8", "int4")
     )
-    device: str = field(
-        default="auto",
-        metadata=_key(Key("choice", "Where the answering model runs.", True, ("auto", "cuda", "mps", "cpu"))),
-    )
-    precision: str = field(
-        default="auto",
-        metadata=_key(
-            Key("choice", "The weights' number format.", True, ("auto", "bfloat16", "float32", "int8", "int4"))
-        ),
-    )
-    download: str = field(
-        default="ask",
-        metadata=_key(Key("choice", "Whether a missing model is fetched.", True, ("ask", "always", "never"))),
-    )
+    download: str = _key("ask", "choice", "Whether a missing model is fetched.", True, ("ask", "always", "never"))
     cache_dir: Path = field(
         default_factory=_default_cache,
-        metadata=_key(Key("path", "Where the index lives.", guarded=True)),
+        metadata={"key": Key("path", "Where the index lives.", guarded=True)},
     )
-    ranker: str = field(
-        default="default",
-        metadata=_key(Key("choice", "How chunks are scored.", True, ("default", "paper"))),
+    ranker: str = _key("default", "choice", "How chunks are scored.", True, ("default", "paper"))
+    reads: str = _key(
+        "evidence", "choice", "Whether the model reads the quoted lines or whole chunks.", False, ("evidence", "chunks")
     )
-    reads: str = field(
-        default="evidence",
-        metadata=_key(
-            Key("choice", "Whether the model reads the quoted lines or whole chunks.", False, ("evidence", "chunks"))
-        ),
+    threshold: float | None = _key(None, "number", "The score above which a chunk is selected.", limits=(0, 10))
+    min_chunks: int = _key(5, "integer", "Select at least this many chunks.", limits=(0, 10_000))
+    context_tokens: int | None = _key(None, "integer", "The most code that an answer reads.", limits=(16, 10_000_000))
+    focus: float = _key(0.15, "number", "The attention bias toward the best chunks; 0 is off.", limits=(0, 100))
+    focus_mode: str = _key("default", "choice", "Which tokens get that bias.", choices=("default", "paper"))
+    temperature: float = _key(0.0, "number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))
+    seed: int | None = _key(None, "integer", "Makes answers repeatable above temperature 0.", limits=(0, 2**63 - 1))
+    max_new_tokens: int = _key(512, "integer", "The longest answer.", limits=(1, 1_000_000))
+    include: tuple[str, ...] = _key((), "patterns", "Files to index although a rule leaves them out.")
+    exclude: tuple[str, ...] = _key((), "patterns", "Files to leave out.")
+    unload_after: float = _key(
+        600.0, "number", "Idle seconds until the model's memory is freed.", limits=(0, 1_000_000)
     )
-    threshold: float | None = field(
-        default=None,
-        metadata=_key(Key("number", "The score above which a chunk is selected.", limits=(0, 10))),
+    hover: bool = _key(True, "boolean", "Show related code on hover.")
+    call_hierarchy: bool = _key(
+        True, "boolean", "Serve the editor's call hierarchy; turn it off if another server does."
     )
-    min_chunks: int = field(
-        default=5,
-        metadata=_key(Key("integer", "Select at least this many chunks.", limits=(0, 10_000))),
+    max_file_mb: float = _key(4.0, "number", "Larger files are left out.", guarded=True, limits=(0.001, 1000))
+    max_files: int = _key(
+        100_000, "integer", "A folder with more files is refused.", guarded=True, limits=(1, 2_000_000)
     )
-    context_tokens: int | None = field(
-        default=None,
-        metadata=_key(Key("integer", "The most code that an answer reads.", limits=(16, 10_000_000))),
+    max_depth: int = _key(64, "integer", "Folders that lie deeper are left out.", guarded=True, limits=(0, 10_000))
+    max_commits: int = _key(
+        20_000, "integer", "How many of the latest commits are searched.", guarded=True, limits=(1, 10**6)
     )
-    focus: float = field(
-        default=0.15,
-        metadata=_key(Key("number", "The attention bias toward the best chunks; 0 is off.", limits=(0, 100))),
+    max_question_chars: int = _key(
+        100_000, "integer", "A longer question is refused.", guarded=True, limits=(1, 10_000_000)
     )
-    focus_mode: str = field(
-        default="default",
-        metadata=_key(Key("choice", "Which tokens get that bias.", choices=("default", "paper"))),
-    )
-    temperature: float = field(
-        default=0.0,
-        metadata=_key(Key("number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))),
-    )
-    seed: int | None = field(
-        default=None,
-        metadata=_key(Key("integer", "Makes answers repeatable above temperature 0.", limits=(0, 2**63 - 1))),
-    )
-    max_new_tokens: int = field(
-        default=512,
-        metadata=_key(Key("integer", "The longest answer.", limits=(1, 1_000_000))),
-    )
-    include: tuple[str, ...] = field(
-        default=(),
-        metadata=_key(Key("patterns", "Files to index although a rule leaves them out.")),
-    )
-    exclude: tuple[str, ...] = field(
-        default=(),
-        metadata=_key(Key("patterns", "Files to leave out.")),
-    )
-    unload_after: float = field(
-        default=600.0,
-        metadata=_key(Key("number", "Idle seconds until the model's memory is freed.", limits=(0, 1_000_000))),
-    )
-    hover: bool = field(
-        default=True,
-        metadata=_key(Key("boolean", "Show related code on hover.")),
-    )
-    call_hierarchy: bool = field(
-        default=True,
-        metadata=_key(Key("boolean", "Serve the editor's call hierarchy; turn it off if another server does.")),
-    )
-    max_file_mb: float = field(
-        default=4.0,
-        metadata=_key(Key("number", "Larger files are left out.", guarded=True, limits=(0.001, 1000))),
-    )
-    max_files: int = field(
-        default=100_000,
-        metadata=_key(Key("integer", "A folder with more files is refused.", guarded=True, limits=(1, 2_000_000))),
-    )
-    max_depth: int = field(
-        default=64,
-        metadata=_key(Key("integer", "Folders that lie deeper are left out.", guarded=True, limits=(0, 10_000))),
-    )
-    max_commits: int = field(
-        default=20_000,
-        metadata=_key(Key("integer", "How many of the latest commits are searched.", guarded=True, limits=(1, 10**6))),
-    )
-    max_question_chars: int = field(
-        default=100_000,
-        metadata=_key(Key("integer", "A longer question is refused.", guarded=True, limits=(1, 10_000_000))),
-    )
-    cache_mb: int = field(
-        default=4000,
-        metadata=_key(Key("integer", "The most that `cache_dir` holds.", guarded=True, limits=(1, 10_000_000))),
-    )
-    index_home: bool = field(
-        default=False,
-        metadata=_key(Key("boolean", "Index the home or root folder if it is opened.", guarded=True)),
-    )
+    cache_mb: int = _key(4000, "integer", "The most that `cache_dir` holds.", guarded=True, limits=(1, 10_000_000))
+    index_home: bool = _key(False, "boolean", "Index the home or root folder if it is opened.", guarded=True)
     # Not a key: false when `include` came from the workspace, which may not bring back ignored or secret files.
     include_trusted: bool = True
 

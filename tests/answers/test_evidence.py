@@ -140,20 +140,6 @@ def test_the_command_reads_one_question_per_line(mailer):
     assert '    2      "GREETING_DELAY": 45,' in fgt("evidence", "How long is the greeting delay?", *flags).stdout
 
 
-@pytest.mark.parametrize(
-    ("code", "value", "name"),
-    [
-        ("def is_dead(lock, grace_span):\n    return lock.age() > grace_span", "GRACE_SPAN = 3 * 86400", "grace_span"),
-        ("def is_dead(lock):\n    return lock.age() > grace()", "def grace():\n    return 3 * 86400", "grace"),
-    ],
-    ids=["the constant of a parameter's name", "a function that only gives a number"],
-)
-def test_a_name_leads_to_its_value(root, engine_for, code, value, name):
-    files = {"sweep.py": f"from span import *\n\n\n{code}\n", "span.py": f"import os\n\n\n{value}\n"}
-    quotes = engine_for(write(root, files)).evidence("At what age is a lock dead?").quotes
-    assert [each.why for each in quotes if "86400" in each.text] == [f"sets {name}"]
-
-
 def test_tests_inside_a_source_file_come_after_the_code(root, engine_for):
     code = """
         pub fn budget() -> u8 {

@@ -270,19 +270,3 @@ def test_a_stopped_answer_can_be_followed_up(index_only):
 
 def test_a_huge_question_is_no_look_up():
     assert read("which " * 20_000).parts == read("who? " * 20_000).parts == ()
-
-
-def test_a_callback_is_named_by_its_variable(root, engine_for):
-    text = """
-        export function weigh() {}
-        export const Salt: Maker = core.$constructor("Salt", (own) => {
-          own.inner.check = () => {};
-        });
-        export const Flour: Maker = core.$constructor("Flour", (own) => {
-          own.inner.check = () => {
-            weigh();
-          };
-        });
-        """
-    engine = engine_for(write(root, {"a.ts": text}), model="none")
-    assert "`check` in `Flour` at a.ts:7" in engine.ask("Who calls weigh?").text

@@ -10,15 +10,7 @@ from playwright.sync_api import expect
 
 from tests import fake_hub
 from tests.editors import vscode
-from tests.editors.conftest import (
-    BRIEF,
-    ENDLESS,
-    QUESTION,
-    need,
-    path_with_server,
-    path_without_server,
-    servers_under,
-)
+from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, need, path_with_server, path_without_server, servers_under
 from tests.support import MODEL, eventually, program, workers_of, write
 
 pytestmark = pytest.mark.real_model

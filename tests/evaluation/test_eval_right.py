@@ -93,23 +93,11 @@ def test_only_the_first_citation_counts():
         ({"must": True}, "`must` must be a list"),
     ],
 )
-def test_a_bad_pattern_is_named_or_done_without(tmp_path, fields, words):
+def test_a_bad_pattern_is_named(tmp_path, fields, words):
     rows = [{"question": "a", "must": [" no "]}, {"question": "b"} | fields]
-    file, faults = write(tmp_path, {"q": "\n".join(map(json.dumps, rows))}) / "q", []
-    with pytest.raises(UsageError, match=f"Line 2 of .*{words}") as raised:
+    file = write(tmp_path, {"q": "\n".join(map(json.dumps, rows))}) / "q"
+    with pytest.raises(UsageError, match=f"Line 2 of .*{words}"):
         questions.read(file)
-    assert questions.read(file, faults.append) == [Question("a", must=(" no ",)), Question("b")]
-    assert faults == [str(raised.value)]
-
-
-def test_a_field_of_the_users_own_stops_only_a_run_that_names_right(evaluate):
-    rows = [OVEN | {"must": "ask Kim"}]
-    with pytest.raises(UsageError, match="Line 1 of"):
-        evaluate(["right"], rows)
-    with saying("It heats.") as server:
-        found = evaluate([], rows, endpoint=server.url)["experiments"]
-    assert "answers" in found and "right" not in found
-    assert sum("Line 1 of" in each for each in evaluate.notices) == 1
 
 
 def test_the_model_the_index_and_a_refusal_are_each_measured_as_what_they_are(evaluate):

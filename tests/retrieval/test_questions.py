@@ -141,7 +141,7 @@ def test_a_request_for_new_code_keeps_its_floor(shop):
     ids=range(7),
 )
 def test_intent(question, intent):
-    assert intent_of(question) == intent
+    assert intent_of(question) == read(question).intent == intent
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from fgt_lsp.occurrences import model
 from fgt_lsp.references import calls, impact, subtypes, trace
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests
-from fgt_lsp.references.values import Defined, definitions_in
+from fgt_lsp.references.values import Defined
 from fgt_lsp.retrieval.evidence import passages
 from fgt_lsp.retrieval.evidence.layout import layout_of
 from fgt_lsp.retrieval.evidence.passages import Passage
@@ -152,25 +152,9 @@ def _rows(found: Sequence[Reference], most: int, why: str, *, marks_possible: bo
     """Where there are too many, each definition gets a row before any gets a second."""
     firsts = {id(each) for each in {each.owner: each for each in reversed(found)}.values()}
     kept = sorted(found, key=lambda each: id(each) not in firsts)[:most] if len(found) > most else found
-    rows = [
-        Sentence(
-            [*_user(each), _doubt(each) * marks_possible, " at"],
-            _at(each, why),
-            "-",
-        )
-        for each in kept
-    ]
+    users = ((each.owner if each.owner.name else "The top level", each) for each in kept)
+    rows = [Sentence([user, _doubt(each) * marks_possible, " at"], _at(each, why), "-") for user, each in users]
     return [*rows, *_rest(len(found) - most)]
-
-
-def _user(reference: Reference) -> list[Word]:
-    """Code in a variable's value, as in a callback to a factory, is known by that variable."""
-    owner, line = reference.owner, reference.use.line
-    variables = (each for each in definitions_in(reference.document) if each.facts.kind == "variable")
-    around = [each for each in variables if not each.facts.parent and each.facts.first < line <= each.facts.last][:1]
-    if not owner.name:
-        return [*around] or ["The top level"]
-    return [Code(owner.name), " in ", *around] if around and not owner.name.startswith(around[0].name) else [owner]
 
 
 def _doubt(reference: Reference) -> str:

@@ -5,10 +5,9 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from fgt_lsp.index.data.analysis import Column, split_name
+from fgt_lsp.index.data.analysis import Column
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.results import Place
-from fgt_lsp.text import IDENTIFIER
 
 
 @dataclass(frozen=True)
@@ -36,20 +35,6 @@ class Spot:
     def own_rows(self) -> list[int]:
         """Those of `numbers`, where `rows` are the whole file's."""
         return [self.rows[number] for number in self.numbers]
-
-    @property
-    def subject(self) -> str:
-        """The name of the definition that it lies in, if there is one."""
-        for number in self.numbers[:1]:
-            chunk = self.document.chunks[number]
-            if chunk.name:
-                return split_name(chunk)[1]
-            # A small file is one chunk. There it is the last definition that has begun.
-            begun = IDENTIFIER.findall(
-                "\n".join(self.document.content.split("\n", self.end)[chunk.start - 1 : self.start])
-            )
-            return next((name for name in reversed(dict.fromkeys(begun)) if name in chunk.defines), "")
-        return ""
 
 
 def place_in(text: str) -> Place:

@@ -8,7 +8,7 @@ from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.arrays import Floats, Mask
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
-from fgt_lsp.question import lexicon, reports
+from fgt_lsp.question import lexicon
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.ranked import Signals
 from fgt_lsp.retrieval.signals.matches import Matches
@@ -16,10 +16,9 @@ from fgt_lsp.retrieval.signals.matches import Matches
 # Only what is plainly foreign is refused, since a wrong refusal costs more than a slow "not here".
 FOUND = 0.5  # from this probability on, `found` is true
 SURE = 0.8  # below this, a question that is found may well be about other code
-RARE_NAME, RARE_WORD = 3, 20  # in units of the background; what is commoner could stand in any code
+RARE_WORD = 20  # in units of the background; what is commoner could stand in any code
 EMBEDDED_SHARE = 0.9  # of the source: with fewer vectors, a low cosine says nothing
 BACKGROUND_UNIT = 1e-4  # of the shares of chunks in weights/background.json
-PRIOR_CHUNKS = 300  # of code at large are added to a workspace, so that a small one proves little
 FOREIGN_COVER = 0.15  # so much of a question in another language has to be in one chunk
 
 
@@ -34,27 +33,17 @@ def signals_of(matches: Matches) -> Signals:
         ]
     )
     common = BACKGROUND_UNIT * (1 + np.array([background.get(stem, 0) for stem, _ in stems], float))
-    # How many times commoner each word is here than elsewhere, as a logarithm.
-    lifts = np.log((matches.words.frequencies.max(axis=0) / common + PRIOR_CHUNKS) / (total + PRIOR_CHUNKS))
     telling = weights * -np.log(common)
     telling /= max(telling.sum(), 1e-9)
     covers = np.einsum("ij,j->i", matches.held, telling.astype(np.float32))
     names = [stem for name in matches.query.names for stem in terms.stems(name.spelled)[-1:]]
-    counts = matches.snapshot.frequencies(Field.BODY, names).tolist()
-    seen = sum(count and background.get(stem, 0) < RARE_NAME for stem, count in zip(names, counts, strict=True))
-    # A bug report is full of its author's own names, so only those of its title count in full.
-    title, missing = matches.query.title, (stem for stem, count in zip(names, counts, strict=True) if not count)
-    absent = sum(reports.PASTED_WEIGHT if title and stem not in title else 1 for stem in missing)
+    absent = np.count_nonzero(matches.snapshot.frequencies(Field.BODY, names) == 0)
     is_in_names = matches.words.frequencies[1:].any(axis=0)
     values = {
-        "agreement": 4 * ((covers + 0.5) * matches.cosines).max(initial=0),
         "typical_cosine": 4 * matches.dense.median,
         "cover": covers.max(initial=0),
         "broad_cover": _mean(np.sort(covers)[-10:]),
-        "lift": weights @ lifts / max(weights.sum(), 1e-9),
         "subjects": math.log1p(weights @ (is_in_names & (common <= RARE_WORD * BACKGROUND_UNIT))),
-        "seen_names": math.log1p(seen),
-        "absent_names": math.log1p(absent),
         # Whoever tells of their own case brings their own names, which no workspace has.
         "personal": matches.query.is_personal,
         "personal_names": matches.query.is_personal * math.log1p(absent),

@@ -1,6 +1,5 @@
 """What a question spells out: names that the workspace defines, and runs of words that it holds, as in a message."""
 
-import re
 from collections import defaultdict
 from itertools import compress, pairwise
 
@@ -26,10 +25,6 @@ QUOTING_CHUNKS = 12  # only the best matches are read for one
 _FULL_PAIRS = 3
 _MAX_QUOTE_WORDS = 60  # from the end, where a traceback has its message
 _SHOWN_WORDS = 6
-# Prose about code is not searched for word by word: only what reads like a program's message.
-_QUESTION = re.compile(
-    r"^\W*(how|what|where|why|which|when|who|is|are|does|do|can|explain)\b[^\"“:\n]*$", re.IGNORECASE
-)
 
 
 class Mentions:
@@ -43,7 +38,7 @@ class Mentions:
         self._exact: dict[int, float] = {}
         self._quote: dict[int, float] = {}
         self._find_names(query, spelling)
-        if not _QUESTION.match(query.gist):
+        if query.may_quote:
             self._find_quotes(query, words)
         self.rows: Rows = np.array([*self._mention, *self._quote], np.intp)
 

@@ -1,1 +1,1 @@
-"""From a prompt to tokens: prefill, speculative decoding, sampling, steering and the focus bias."""
+"""From a prompt to tokens: prefill, speculative decoding, sampling and the focus bias."""

@@ -83,7 +83,6 @@ class Generator:
         self._step: cuda_graphs.StaticStep | None = None
         self._read: list[_Piece] = []  # the cache holds these, and then the tokens written
         self._written: list[int] = []
-        self._prefilled: tuple[tuple[Prompt, Focus, int], Tensor, Tensor | None] | None = None
 
     def generate(
         self, prompt: Prompt, sampling: Sampling, check: Callable[[], None] = nothing, ban: Ban | None = None
@@ -118,7 +117,7 @@ class Generator:
         self, prompt: Prompt, focus: Focus, room: int, check: Callable[[], None] = nothing
     ) -> tuple[Tensor, Tensor | None]:
         """The logits [1, vocabulary] after the prompt, and the bias for the `room` tokens that may follow."""
-        started, self._prefilled = time.perf_counter(), None
+        started = time.perf_counter()
         pieces, total = _pieces(prompt, focus, self.pace.piece_tokens), len(prompt.ids) + room
         if self._cache.rope_scaled != (rope_scaled := total > self.decoder.native_window):
             self.forget()
@@ -138,15 +137,12 @@ class Generator:
             self._read.append(piece)
         logits[0, 0].item()  # waits for a GPU
         self.read_seconds = time.perf_counter() - started
-        self._prefilled = (prompt, focus, room), logits, bias
         return logits, bias
 
     def follow(self, prompt: Prompt, sampling: Sampling, ids: list[int], check: Callable[[], None]) -> float:
         """The mean loss on `ids`, were they the answer. They are at most `max_new_tokens`, and join the cache."""
-        wanted, known = (prompt, focus_of(sampling), sampling["max_new_tokens"]), self._prefilled
-        logits, bias = known[1:] if known and known[0] == wanted else self.prefill(*wanted, check)
+        logits, bias = self.prefill(prompt, focus_of(sampling), sampling["max_new_tokens"], check)
         cache, loss = self._cache, 0.0
-        cache.length, self._written = len(prompt.ids), []
         for start in range(0, len(ids), FOLLOWED_PIECE_TOKENS):
             piece = ids[start : start + FOLLOWED_PIECE_TOKENS]
             logits = torch.cat([logits[-1:], self.decoder.logits(piece, cache, bias, len(piece), check)])
