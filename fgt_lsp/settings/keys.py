@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -15,6 +16,8 @@ APP_NAME = "fgt-lsp"
 WORKSPACE_FILE = ".fgt.toml"
 
 Value = TypeVar("Value")
+# pathspec would take RE2 since that is installed, and RE2 rejects the surrogates in undecodable file names.
+patterns = partial(GitIgnoreSpec.from_lines, backend="simple")
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Key:
                 return self.parse([value])
             case "patterns", list(items) | tuple(items) if all(isinstance(item, str) for item in items):
                 with suppress(ValueError, re.error):
-                    GitIgnoreSpec.from_lines(items)
+                    patterns(items)
                     return tuple(items)
         return None
 

@@ -11,9 +11,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
 from fgt_lsp.errors import brief
+from fgt_lsp.settings import keys
 from fgt_lsp.settings.keys import Settings
 from fgt_lsp.text import well_formed
 from fgt_lsp.workspace import policy, secrets
@@ -56,8 +55,8 @@ class Folder:
         self._place = _place_of(root)
         self._has_special_rules = False
         self.settings = settings
-        self._include = GitIgnoreSpec.from_lines(map(well_formed, settings.include))
-        self._exclude = GitIgnoreSpec.from_lines(map(well_formed, settings.exclude))
+        self._include = keys.patterns(map(well_formed, settings.include))
+        self._exclude = keys.patterns(map(well_formed, settings.exclude))
         inner = (each.resolve() for each in elsewhere)
         self._elsewhere = {relative for each in inner if (relative := self.relative(each))}
         self._rules: dict[str, tuple[str, Rules]] = {}

@@ -72,7 +72,7 @@ def test_the_whole_scenario(code, project):
     editor.page.keyboard.type("Who calls it?\n")
     expect(editor.turn.locator("section")).to_contain_text("preheat_oven is called on 1 line")
     expect(editor.turn.locator(".note")).to_have_text("From the index, without a model.")
-    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls preheat_oven?"])
+    expect(editor.lenses).to_have_text(["FGT 1/2: Who calls it?"])
 
     (project / ".fgt.toml").write_text(BRIEF)
     editor.run("FGT: Show relevant chunks")  # which also waits for that change

@@ -197,7 +197,7 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     write(bakery, {"long.py": LONG * 4, "bakery/oven.py": (bakery / "bakery/oven.py").read_text() + "\n" * 60})
     absent = {"question": "How does the Kafka consumer import its offsets from the broker?", "kind": "absent"}
     write(tmp_path, {"q.jsonl": "\n".join(map(json.dumps, (OVEN | {"must": ["oven"]}, large, absent)))})
-    settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200")
+    settings = (f"model={MODEL}", "embedder=none", "max_new_tokens=6", "context_tokens=200", "threshold=0.3")
     call = [
         "eval",
         "--quick",

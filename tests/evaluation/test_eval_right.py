@@ -11,6 +11,7 @@ from fgt_lsp.evaluation import catalog, measures, questions, runner
 from fgt_lsp.evaluation.ledger import Entry
 from fgt_lsp.evaluation.questions import Lines, Question
 from fgt_lsp.evaluation.reporting import report, summary
+from fgt_lsp.models.remote.model import RemoteModel
 from fgt_lsp.settings.keys import Settings
 from tests.evaluation.test_eval import OVEN
 from tests.support import MODEL, Recorder, write
@@ -100,7 +101,8 @@ def test_a_bad_pattern_is_named(tmp_path, fields, words):
         questions.read(file)
 
 
-def test_the_model_the_index_and_a_refusal_are_each_measured_as_what_they_are(evaluate):
+def test_the_model_the_index_and_a_refusal_are_each_measured_as_what_they_are(evaluate, monkeypatch):
+    monkeypatch.setattr(RemoteModel, "is_quick", False)  # or nothing is refused
     kafka = "How does the Kafka consumer import its offsets from the broker?"
     rows = [OVEN | {"kind": "fact", "must": ["260"]}, CALLERS, {"question": kafka, "kind": "premise", "must": ["x"]}]
     with saying("`preheat_oven` limits the heat to 999 degrees.") as server:

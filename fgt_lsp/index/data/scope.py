@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 from fgt_lsp.chunking.formats import format_of
 from fgt_lsp.errors import UsageError, brief
 from fgt_lsp.index.data.roles import Role, role_of
+from fgt_lsp.settings import keys
 from fgt_lsp.text import shortened, well_formed
 
 ROLES = {"source": Role.SOURCE, "tests": Role.TEST, "docs": Role.DOCS}
@@ -33,7 +34,7 @@ class Scope:
         if len(globs) > MAX_GLOBS or is_large or not all(globs):
             raise UsageError(f"Give `path` up to {MAX_GLOBS} short globs, such as src/api or *.py, and no empty one.")
         try:
-            spec = GitIgnoreSpec.from_lines(["*"] * globs[0].startswith("!") + globs) if globs else None
+            spec = keys.patterns(["*"] * globs[0].startswith("!") + globs) if globs else None
         except ValueError as error:
             raise UsageError(f"A glob of `path` cannot be read ({brief(error)}); write it as in .gitignore.") from error
         return cls(spec, ROLES.get(only or ""))
