@@ -186,7 +186,7 @@ _HINTS: dict[Lookup, tuple[str, ...]] = {
         r"(?:where|is|are) WORD GETS(?:used|referenced)",
     ),
     "callees": (r"does WORD (?:\S+ )?call",),
-    "subtypes": (r"(?:sub(?:class|type)\w* of|implementations of|inherits? from|extends?) WORD",),
+    "subtypes": (r"(?:sub(?:class|type)\w* of|implementations of|inherits?(?: \w+ly)? from|extends?) WORD",),
     "history": (r"(?:DID|history of) WORD", r"(?:was|did|has) WORD (?:\S+ )?(?:MADE|change|renamed)"),
 }
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fgt_lsp.index.data import terms
-from fgt_lsp.index.data.arrays import Floats, Mask
+from fgt_lsp.index.data.arrays import Floats
 from fgt_lsp.index.data.roles import Role
 from fgt_lsp.index.data.terms import Field
 from fgt_lsp.question import lexicon
@@ -19,6 +19,7 @@ SURE = 0.8  # below this, a question that is found may well be about other code
 RARE_WORD = 20  # in units of the background; what is commoner could stand in any code
 EMBEDDED_SHARE = 0.9  # of the source: with fewer vectors, a low cosine says nothing
 BACKGROUND_UNIT = 1e-4  # of the shares of chunks in weights/background.json
+PRIOR_CHUNKS = 150  # a small workspace lacks most words, but that does not excuse a question without any
 FOREIGN_COVER = 0.15  # so much of a question in another language has to be in one chunk
 
 
@@ -47,15 +48,15 @@ def signals_of(matches: Matches) -> Signals:
         # Whoever tells of their own case brings their own names, which no workspace has.
         "personal": matches.query.is_personal,
         "personal_names": matches.query.is_personal * math.log1p(absent),
-        "known": _mean(matches.words.frequencies[0, : len(matches.query.stems)] > 0),
+        "known": telling @ (matches.words.frequencies[0] > 0),
         "cosine": 4 * matches.cosines.max(initial=0),
-        "size": math.log(total) / 5,
+        "size": math.log(total + PRIOR_CHUNKS) / 5,
         "length": math.log1p(weights.sum()) / 2,
     }
     return {name: np.array([value], np.float32) for name, value in values.items()}
 
 
-def _mean(values: Floats | Mask) -> float:
+def _mean(values: Floats) -> float:
     return float(values.sum()) / max(1, len(values))
 
 
