@@ -29,11 +29,11 @@ class Place:
 class _Result:
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dicts, with keys in camelCase."""
-        return {_camel(each.name): _plain(getattr(self, each.name)) for each in fields(self) if each.compare}
+        return {camel_case(each.name): _plain(getattr(self, each.name)) for each in fields(self) if each.compare}
 
 
 @cache
-def _camel(name: str) -> str:
+def camel_case(name: str) -> str:
     return re.sub("_(.)", lambda match: match[1].upper(), name.removesuffix("_"))
 
 
@@ -151,6 +151,40 @@ class Symbol(_Result):
 
     def location(self) -> Location:
         return Location(self.path, self.uri, self.line, self.name)
+
+
+@dataclass(frozen=True)
+class Shown(_Result):
+    """One quote for each target that was asked for."""
+
+    quotes: list[Quote]
+    complete: bool
+
+    def locations(self) -> list[Location]:
+        return [_location(quote, quote.line) for quote in self.quotes]
+
+
+@dataclass(frozen=True)
+class Match(_Result):
+    """A line that `grep` found. `in_` is the definition around it, or None at a file's top level."""
+
+    path: str
+    uri: str
+    line: int
+    text: str
+    in_: Symbol | None
+
+
+@dataclass(frozen=True)
+class Grep(_Result):
+    """`total` counts all the lines that match, also those past the limit."""
+
+    matches: list[Match]
+    total: int
+    complete: bool
+
+    def locations(self) -> list[Location]:
+        return [Location(each.path, each.uri, each.line, each.text) for each in self.matches]
 
 
 @dataclass(frozen=True)
@@ -310,7 +344,7 @@ class History(_Result):
         return self.files
 
 
-Located = Search | Evidence | Calls | Trace | Impact | Map | History
+Located = Search | Evidence | Shown | Grep | Calls | Trace | Impact | Map | History
 
 
 def with_locations(result: Located) -> dict[str, Any]:
@@ -348,6 +382,16 @@ class Link(_Result):
     path: str
     uri: str
     line: int
+
+
+@dataclass(frozen=True)
+class Step(_Result):
+    """A look-up that the model asked for. `chunks` are the numbers, in `Answer.chunks`, of what it was given."""
+
+    tool: str
+    arguments: dict[str, Any]
+    summary: str
+    chunks: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -390,6 +434,7 @@ class Answer(_Result):
     caveat: str = ""
     commits: list[Commit] = field(default_factory=list)
     subject: Symbol | None = None
+    steps: list[Step] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fgt_lsp.answering.pipeline import EMPTY, NOT_FOUND
 from fgt_lsp.cli.conversation import Asked, Conversation, interruptible
 from fgt_lsp.cli.output import Output
 from fgt_lsp.cli.parser import READ_LINES
-from fgt_lsp.cli.places import path_of, place_of
+from fgt_lsp.cli.places import path_of, place_of, target_of
 from fgt_lsp.cli.reporter import Reporter
 from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.engine.configuration import Configuration
@@ -22,7 +22,19 @@ from fgt_lsp.errors import BadQuestion, FgtError, UsageError
 from fgt_lsp.models.hub import Missing
 from fgt_lsp.overview import diagram
 from fgt_lsp.references import outline
-from fgt_lsp.results import Answer, Evidence, History, Impact, Located, Map, Preview, Search, Trace, with_locations
+from fgt_lsp.results import (
+    Answer,
+    Evidence,
+    Grep,
+    History,
+    Impact,
+    Located,
+    Map,
+    Preview,
+    Search,
+    Trace,
+    with_locations,
+)
 from fgt_lsp.text import decode, printable
 
 INCOMPLETE = "The index is not complete yet, so better results may exist; run `fgt index` to finish it."
@@ -55,7 +67,7 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
             from fgt_lsp.cli import listing
 
             return listing.run(configuration, arguments.json, reporter)
-        if (lookup := LOOKUPS.get(arguments.command)) and lookup.shown_as != "code":
+        if (lookup := LOOKUPS.get(arguments.command)) and lookup.arguments[0].kind not in ("question", "place"):
             configuration = replace(configuration, embeds=False)
         command = _Command(arguments, configuration, reporter)
         with SessionEngine(configuration, reporter, watch=command.reads_lines or command.converses) as engine:
@@ -149,8 +161,10 @@ class _Command:
             return self._each_line(respond)
         return respond(self._question if first.kind == "question" else getattr(self._arguments, first.name))
 
-    def _value(self, argument: Argument, text: str | None) -> object:
+    def _value(self, argument: Argument, text: str | list[str] | None) -> object:
         """Paths count from the current folder, as the shell completes them."""
+        if isinstance(text, list):
+            return [target_of(each, self._roots) for each in text]
         if not text or argument.kind not in ("target", "place", "code", "folder"):
             return text
         if argument.kind != "folder" and (place := place_of(text.strip(), self._roots)).start is not None:
@@ -203,6 +217,8 @@ class _Command:
             yield f"`{'/force' if self.converses else '--force'}` asks the model anyway."
         if isinstance(result, Search) and result.more:
             yield MORE.format(result.more)
+        if isinstance(result, Grep) and is_data and result.total > len(result.matches):
+            yield f"{result.total - len(result.matches):,} more lines match; raise --limit."
         if isinstance(result, History):
             yield from filter(None, [result.caveat] * is_data)
         elif not result.complete:

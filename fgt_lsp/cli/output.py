@@ -26,6 +26,7 @@ from fgt_lsp.results import (
     Quote,
     Row,
     Search,
+    Shown,
     Status,
 )
 from fgt_lsp.text import one_line, printable, shortened, well_formed
@@ -69,6 +70,8 @@ class Output:
                 self._answer(result)
             case Evidence():
                 self.quotes(result.quotes, result.caveat)
+            case Shown():
+                self.quotes(result.quotes, "")
             case Search():
                 self._hits(result.hits)
             case Map() | History() if self._is_terminal:

@@ -14,6 +14,8 @@ _EXAMPLES = """examples:
   fgt evidence "What is the default timeout?"
   fgt search "retry limit" --root ../service
   fgt related src/app.py:120
+  fgt show App.run src/app.py:10-40
+  fgt grep redirect_url
   fgt callers App.run
   fgt impact --diff
   fgt history App.run
@@ -44,6 +46,10 @@ def _add(parser: argparse.ArgumentParser, argument: Argument, *, reads_lines: bo
             parser.add_argument("--stdin", action="store_true", help=more)
         case "number":
             parser.add_argument(f"--{name}", type=int, metavar="N", help=f"{told} (default: {default or 'all'})")
+        case "flag":
+            parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=told)
+        case "targets":
+            parser.add_argument(name, nargs="+", metavar=name.upper(), help=told)
         case "revision":
             parser.add_argument(f"--{name}", nargs="?", const="HEAD", metavar="REVISION", help=told)
         case "words":

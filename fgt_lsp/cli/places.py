@@ -14,6 +14,12 @@ def place_of(text: str, roots: Sequence[Path]) -> Place:
     return replace(place, path=path_of(place.path, roots)) if os.path.isfile(place.path) else place
 
 
+def target_of(text: str, roots: Sequence[Path]) -> str:
+    """A name stays as it is, and so do the line numbers after a path."""
+    path = place_in(text).path
+    return text if text.isidentifier() else place_of(path, roots).path + text.removeprefix(path)
+
+
 def path_of(text: str, roots: Sequence[Path]) -> str:
     """As the shell completes it, if that is in the workspace. Else it stays, to be taken from a root."""
     here = Path(os.path.abspath(text))

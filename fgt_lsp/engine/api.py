@@ -5,57 +5,30 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.context.prompt import MAX_TURNS, Turn
 from fgt_lsp.answering.context.topic import Topic
 from fgt_lsp.answering.request import Callbacks, Means, Request
 from fgt_lsp.engine.configuration import Configuration
-from fgt_lsp.engine.lookups import COMMITS, MAX_LIMIT
+from fgt_lsp.engine.queries import Globs, Only, Queries, StrPath
 from fgt_lsp.engine.runtime import Parts, Runtime
 from fgt_lsp.engine.session import Session
-from fgt_lsp.errors import BadQuestion, UsageError
+from fgt_lsp.errors import UsageError
 from fgt_lsp.events import Listener, LoggingListener
-from fgt_lsp.history.queries import Histories
-from fgt_lsp.index.data.scope import Scope
+from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.index.view import View
 from fgt_lsp.models.protocol import text_of
-from fgt_lsp.overview import survey
 from fgt_lsp.question.reading import read
-from fgt_lsp.references import calls, changes, impact, narrowing, targets, trace
-from fgt_lsp.references.graph import graph_of
-from fgt_lsp.references.symbols import call_of, symbol_of
-from fgt_lsp.references.values import Defined
-from fgt_lsp.results import (
-    Answer,
-    Calls,
-    Evidence,
-    History,
-    Hit,
-    Impact,
-    Map,
-    Place,
-    Preview,
-    Search,
-    Status,
-    Symbol,
-    Trace,
-)
-from fgt_lsp.retrieval import related, selection
-from fgt_lsp.retrieval.matched import with_matches
-from fgt_lsp.retrieval.searcher import Searcher
-from fgt_lsp.text import printable, unify_line_ends, well_formed
+from fgt_lsp.results import Answer, Evidence, Hit, Place, Preview, Status, Symbol
+from fgt_lsp.text import printable, well_formed
 from fgt_lsp.workspace.credentials.masking import masked
 
-StrPath = str | os.PathLike[str]
-Target = str | Place
-Globs = str | Sequence[str]
-Only = Literal["source", "tests", "docs"]
 Exchange = tuple[str, str, Symbol | None]  # a question, its answer, and the subject that it showed
 
 
-class Engine:
+class Engine(Queries):
     """Answers questions about one or more folders. Any thread may call it; setting `cancel` stops a call.
 
     `settings` has the keys of docs/settings.md. With `watch`, changes on disk show within a second; without it,
@@ -70,130 +43,6 @@ class Engine:
         for warning in configuration.checked().warnings:
             listener.notice(warning)
         self._session = Session(Runtime(configuration, listener, watch=watch))
-
-    def search(
-        self,
-        query: str,
-        limit: int = 10,
-        *,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> Search:
-        """The chunks that bear on `query`, best first."""
-        query, limit, cancel = self._question(query), _limit(limit), cancel or threading.Event()
-        scope = self._scope(path, only)
-        parts, view = self._read(cancel, query)
-        view = view.within(scope)
-        with parts.index.quiet():
-            searcher = Searcher.of(view, parts.settings, read(query, looks_up=False), cancel)
-            ranking = searcher.search(view.snapshot, limit)
-        hits, found = with_matches(view.snapshot, searcher.query, ranking.best), ranking.found
-        # The floor would only force noise in, where there is nothing to find.
-        is_answered = found or searcher.is_on_topic
-        selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts)) if is_answered else 0
-        return Search(hits, selected, searcher.intent, found, searcher.is_complete(view))
-
-    def related(self, place: Place, limit: int = 10, *, cancel: threading.Event | None = None) -> Search:
-        """The chunks that define what the code at `place` uses, use what it defines, or are like it."""
-        limit = _limit(limit)
-        parts, view = self._read(cancel)
-        hits, more = related.related(view.snapshot, view.spot(place), limit, cancel or threading.Event())
-        selected = selection.selected_count(hits, "explain", parts.settings, _budget(parts))
-        return Search(hits, selected, "explain", bool(hits), view.complete, more)
-
-    def callers(
-        self,
-        target: Target,
-        limit: int = MAX_LIMIT,
-        *,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> Calls:
-        """Every place that calls a definition or hands it over. `target` is a name, "PATH:LINE" or a `Place`."""
-        scope, (view, found) = self._scope(path, only), self._find(target, cancel := cancel or threading.Event())
-        references = calls.callers(graph_of(view.snapshot), found, cancel)
-        references = [each for each in references if narrowing.holds(scope, each.owner)]
-        return calls.result_of(found, references, _limit(limit), view.complete)
-
-    def callees(
-        self,
-        target: Target,
-        limit: int = MAX_LIMIT,
-        *,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> Calls:
-        """What a definition calls or hands over, as far as the workspace, or `path`, defines it."""
-        scope, (view, found) = self._scope(path, only), self._find(target, cancel or threading.Event())
-        references, unlisted = calls.callees(graph_of(view.snapshot), found)
-        references = [each for each in references if narrowing.holds(scope, each.target)]
-        return calls.result_of(found, references, _limit(limit), view.complete, unlisted)
-
-    def trace(
-        self,
-        start: Target,
-        to: Target | None = None,
-        *,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> Trace:
-        """The chains of calls from one definition to another, or without `to` the main ways onward."""
-        scope, (view, first) = self._scope(path, only), self._find(start, cancel := cancel or threading.Event())
-        graph, goal = graph_of(view.snapshot), None if to is None else targets.find(view, to)
-        paths, more = trace.between(graph, first, goal, cancel) if goal else trace.onward(graph, first, cancel)
-        chains = [list(map(call_of, each)) for each in narrowing.paths(scope, paths, must_arrive=goal is not None)]
-        return Trace(symbol_of(first), symbol_of(goal) if goal else None, chains, more, view.complete)
-
-    def impact(
-        self,
-        target: Target | None = None,
-        *,
-        diff: str | bool | None = None,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> Impact:
-        """What a change to `target` reaches, or with `diff` the changes since that revision. True means "HEAD"."""
-        scope, cancel = self._scope(path, only), cancel or threading.Event()
-        if (target is None) == (diff in (None, False)):
-            raise UsageError("Give either a definition or `diff`, which compares the files with a git revision.")
-        if target is not None:
-            view, found = self._find(target, cancel)
-            return narrowing.impact(scope, impact.impact(graph_of(view.snapshot), [found], view.complete, cancel))
-        view = self._session.files(cancel)
-        made = changes.since(view, diff if isinstance(diff, str) else "HEAD", cancel)
-        whole = impact.impact(graph_of(view.snapshot), made.changed, view.complete, cancel, made.removed, made.links)
-        return narrowing.impact(scope, whole)
-
-    def map(
-        self, folder: StrPath = "", *, path: Globs = (), only: Only | None = None, cancel: threading.Event | None = None
-    ) -> Map:
-        """What the project, or one folder or file of it, says it is, its parts, and where to start reading."""
-        scope, cancel = self._scope(path, only), cancel or threading.Event()
-        return survey.map_of(replace(self._session.files(cancel), scope=scope), os.fspath(folder), cancel)
-
-    def history(
-        self,
-        target: Target | None = None,
-        limit: int = COMMITS,
-        *,
-        search: str | None = None,
-        path: Globs = (),
-        only: Only | None = None,
-        cancel: threading.Event | None = None,
-    ) -> History:
-        """The commits behind a definition, lines, a file or a folder; those that match `search`; else the latest."""
-        scope, limit, cancel = self._scope(path, only), _limit(limit), cancel or threading.Event()
-        if target is not None and search is not None:
-            raise UsageError("Give either a target or `search`, which looks in the commits' messages.")
-        query, session = None if search is None else self._question(search), self._session
-        view = replace(session.files(cancel), scope=scope)
-        histories = Histories(view, session.messages, session.runtime.parts.settings.max_commits, limit, cancel)
-        return histories.search(query) if query else histories.latest() if target is None else histories.of(target)
 
     def evidence(
         self, question: str, *, path: Globs = (), only: Only | None = None, cancel: threading.Event | None = None
@@ -288,25 +137,23 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _question(self, text: str) -> str:
-        if len(text) > (most := self._session.runtime.parts.settings.max_question_chars):
-            raise BadQuestion(f"The question is over {most:,} characters; shorten it, or raise `max_question_chars`.")
-        if not (text := unify_line_ends(well_formed(text)).strip()):
-            raise BadQuestion("The question is empty; say what you want to know about the code.")
-        return masked(text)  # a pasted log or setting is bound for an endpoint too
-
-    def _scope(self, path: Globs, only: Only | None) -> Scope:
-        return Scope.of(path, only, [each.root for each in self._session.runtime.parts.index.folders])
-
     def _means(self, cancel: threading.Event) -> Means:
         parts, view = self._session.read(self._session.ask_patience, cancel)
         return Means(view, parts.settings, parts.model, cancel, self._session.messages)
 
-    def _find(self, target: Target, cancel: threading.Event) -> tuple[View, Defined]:
-        return (view := self._session.files(cancel)), targets.find(view, target)
+    @property
+    def _parts(self) -> Parts:
+        return self._session.runtime.parts
 
-    def _read(self, cancel: threading.Event | None, text: str = "") -> tuple[Parts, View]:
-        return self._session.read(self._session.search_patience, cancel or threading.Event(), text)
+    @property
+    def _messages(self) -> MessageIndex:
+        return self._session.messages
+
+    def _files(self, cancel: threading.Event) -> View:
+        return self._session.files(cancel)
+
+    def _read(self, cancel: threading.Event, text: str = "") -> tuple[Parts, View]:
+        return self._session.read(self._session.search_patience, cancel, text)
 
 
 class SessionEngine(Engine):
@@ -325,13 +172,3 @@ class SessionEngine(Engine):
             turn = pipeline.turn_of(pipeline.prepare(request, means), masked(well_formed(text)))
             turns.append(replace(turn, topic=Topic(turn.question, subject)) if subject else turn)
         self.session.conversations.remember(id, turns)
-
-
-def _budget(parts: Parts) -> int:
-    return parts.settings.context_tokens or parts.model.context_tokens
-
-
-def _limit(limit: int) -> int:
-    if not 1 <= limit <= MAX_LIMIT:
-        raise UsageError(f"Set the limit to a number from 1 to {MAX_LIMIT:,}.")
-    return limit

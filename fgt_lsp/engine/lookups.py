@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-if TYPE_CHECKING:  # `fgt --help` reads this table, and should not wait for the engine's imports
-    from fgt_lsp.engine.api import Engine
-    from fgt_lsp.results import Located
+from fgt_lsp.results import Located, camel_case
 
-MAX_LIMIT, COMMITS = 100_000, 20
+if TYPE_CHECKING:  # `fgt --help` reads this table, and should not wait for the engine's imports
+    from fgt_lsp.engine.queries import Queries
+
+MAX_LIMIT, COMMITS, MATCHES = 100_000, 20, 1000
 REQUIRED: Any = ...
 
 
@@ -17,12 +18,20 @@ class Argument(NamedTuple):
     """One of the `Engine` method's. Each face reads a `kind` in its own way.
 
     A "target" is a definition, a "place" is lines of a file, and "code" is either of those, a file or a folder.
+    "Targets" are one or more of the first three. "Text" is taken letter for letter.
     """
 
     name: str
-    kind: Literal["question", "target", "place", "code", "folder", "words", "number", "revision"]
+    kind: Literal[
+        "question", "target", "targets", "place", "code", "folder", "words", "text", "number", "flag", "revision"
+    ]
     help: str
     default: Any = REQUIRED
+
+    @property
+    def key(self) -> str:
+        """Its name in JSON."""
+        return camel_case(self.name)
 
 
 class Lookup(NamedTuple):
@@ -38,7 +47,7 @@ class Lookup(NamedTuple):
     narrows: bool = True
     has_diagram: bool = False
 
-    def run(self, engine: "Engine", given: Mapping[str, object], cancel: threading.Event | None = None) -> "Located":
+    def run(self, engine: "Queries", given: Mapping[str, object], cancel: threading.Event | None = None) -> Located:
         """What is None in `given` keeps its default."""
         method: Callable[..., Located] = getattr(engine, self.name)
         return method(**{name: value for name, value in given.items() if value is not None}, cancel=cancel)
@@ -67,6 +76,24 @@ _ROWS = (
         (Argument("place", "place", "PATH:LINE or PATH:FIRST-LAST"), _limit("how many chunks", 10)),
         "code",
         narrows=False,
+    ),
+    Lookup(
+        "show",
+        "show whole definitions, lines or files, exactly as they stand",
+        (Argument("target", "targets", "a name, PATH:LINE for the definition around it, PATH:FIRST-LAST or PATH"),),
+        "code",
+        narrows=False,
+    ),
+    Lookup(
+        "grep",
+        "list the lines that hold a text exactly, each with the definition around it",
+        (
+            Argument("text", "text", "the text, or with regex a regular expression"),
+            Argument("regex", "flag", "read the text as a regular expression, in RE2's syntax", default=False),
+            Argument("ignore_case", "flag", "let capitals match small letters", default=False),
+            _limit("list only so many lines", MATCHES),
+        ),
+        "outline",
     ),
     Lookup("callers", "list every line that calls a definition or hands it over, sure ones first", _CALLS, "outline"),
     Lookup("callees", "list what a definition calls, within this workspace", _CALLS, "outline"),

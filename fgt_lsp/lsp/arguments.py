@@ -32,6 +32,9 @@ class Arguments:
         if unknown := [name for name in self._fields if name not in known]:
             raise UsageError(f"{command} has no field `{unknown[0][:80]}`; it takes {', '.join(known) or 'none'}.")
 
+    def has(self, *names: str) -> bool:
+        return any(name in self._fields for name in names)
+
     def get(self, name: str, kind: type[T]) -> T | None:
         value = self._fields.get(name)
         if value is not None and type(value) is not kind:
@@ -56,6 +59,12 @@ class Arguments:
         match argument.kind:
             case "number":
                 return self.get(name, int)
+            case "flag":
+                return self.get(name, bool)
+            case "targets" if here := self.location():
+                return here if here.end != here.start else Place(here.path, here.start)
+            case "targets":
+                return self._strings(name, "a name or a place, or a list of them")
             case "revision":
                 if not isinstance(value := self._fields.get(name), str | bool | None):
                     raise self._wrong(name, "true, or a git revision")
@@ -69,10 +78,14 @@ class Arguments:
 
     def scope(self) -> dict[str, Any]:
         """The engine's `path` and `only`."""
-        path = self._fields.get("path") or []
-        if not (isinstance(path, str) or (isinstance(path, list) and all(isinstance(each, str) for each in path))):
-            raise self._wrong("path", "a glob, or a list of them")
-        return {"path": path, "only": self.get("only", str)}
+        return {"path": self._strings("path", "a glob, or a list of them"), "only": self.get("only", str)}
+
+    def _strings(self, name: str, wanted: str) -> list[str]:
+        given = self._fields.get(name) or []
+        given = given if isinstance(given, list) else [given]
+        if not all(isinstance(each, str) for each in given):
+            raise self._wrong(name, wanted)
+        return given
 
     def anchors(self, name: str) -> list[Anchor]:
         given = self._fields.get(name) or []

@@ -20,10 +20,10 @@ from fgt_lsp.lsp.actions import ASK
 from fgt_lsp.lsp.anchors import Anchor
 from fgt_lsp.lsp.arguments import Arguments
 from fgt_lsp.lsp.engine import EditorEngine
-from fgt_lsp.lsp.lenses import SHOW, Lenses
+from fgt_lsp.lsp.lenses import Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
-from fgt_lsp.results import Answer, Evidence, History, Hit, Map, Place, Preview, Search, with_locations
+from fgt_lsp.results import Answer, Evidence, History, Hit, Map, Place, Preview, Search, Shown, with_locations
 from fgt_lsp.text import fenced, shortened
 from fgt_lsp.threads import in_thread
 
@@ -34,8 +34,8 @@ _FORMS = {"code": (), "outline": ("outline",), "page": ("page", "show")}
 
 def _fields(lookup: Lookup) -> tuple[str, ...]:
     """A `location` may stand for its first argument, and makes a search one for related code."""
-    own = (_SPELLED.get(each.name, each.name) for each in lookup.arguments if each.kind != "place")
-    takes_location = lookup.arguments[0].kind in ("target", "place", "code") or lookup.name == "search"
+    own = (_SPELLED.get(each.name, each.key) for each in lookup.arguments if each.kind != "place")
+    takes_location = lookup.arguments[0].kind in ("target", "targets", "place", "code") or lookup.name == "search"
     return (
         *own,
         *["location"] * takes_location,
@@ -46,7 +46,7 @@ def _fields(lookup: Lookup) -> tuple[str, ...]:
 
 FIELDS = {
     ASK: ("question", "id", "location", "cursor", "followUp", "history", "pin", "mute", "force", "show"),
-    **{f"fgt.{name}": _fields(lookup) for name, lookup in LOOKUPS.items()},
+    **{f"fgt.{name}": _fields(lookup) + ("id",) * (name == "show") for name, lookup in LOOKUPS.items()},
     "fgt.status": (),
     "fgt.reindex": (),
     "fgt.pause": (),
@@ -56,7 +56,6 @@ FIELDS = {
     "fgt.locate": ("path", "start", "text", "name", "line"),
     "fgt.clear": ("id", "search"),
     "fgt.stop": ("id",),
-    SHOW: ("id",),
     "fgt.prompt": ("id", "show"),
 }
 
@@ -82,7 +81,7 @@ class Commands:
             raise UsageError(f"There is no command `{command[:80]}`; use one of {', '.join(FIELDS)}.")
         name = command.removeprefix("fgt.")
         handler: Callable[[Arguments], Awaitable[Json | None]]
-        handler = partial(self._look_up, LOOKUPS[name]) if name in LOOKUPS else getattr(self, f"_{name}")
+        handler = getattr(self, f"_{name}", None) or partial(self._look_up, LOOKUPS[name])
         return await handler(Arguments(command, arguments, FIELDS[command]))
 
     async def _ask(self, arguments: Arguments) -> Json | None:
@@ -171,7 +170,7 @@ class Commands:
             if any(arguments.scope().values()):
                 raise UsageError("`path` and `only` narrow a `query`, not related code; leave them out.")
             lookup = LOOKUPS["related"]
-        given = {each.name: arguments.value(_SPELLED.get(each.name, each.name), each) for each in lookup.arguments}
+        given = {each.name: arguments.value(_SPELLED.get(each.name, each.key), each) for each in lookup.arguments}
         result = await in_thread(
             partial(lookup.run, self._engine, given | (arguments.scope() if lookup.narrows else {}))
         )
@@ -186,7 +185,7 @@ class Commands:
                 )
                 await self._open(id)
             data |= {"page": page.to_json()} if arguments.get("page", bool) else {}
-        elif arguments.get("outline", bool):
+        elif arguments.get("outline", bool) and not isinstance(result, Shown):
             data["outline"] = [row.to_json() for row in shown.rows(lookup.name, result)]
         return data
 
@@ -231,8 +230,12 @@ class Commands:
             if arguments.get("id", str) in (None, id):
                 task.cancel()
 
-    async def _show(self, arguments: Arguments) -> None:
+    async def _show(self, arguments: Arguments) -> Json | None:
+        """Code, if some is named. Else an answer's page."""
+        if arguments.has("target", "location"):
+            return await self._look_up(LOOKUPS["show"], arguments)
         await self._open(arguments.get("id", str) or (self.lenses.id if self.lenses else ""))
+        return None
 
     async def _prompt(self, arguments: Arguments) -> Json:
         id = arguments.get("id", str) or (self.lenses.id if self.lenses else "")

@@ -10,8 +10,9 @@ from mcp.server.mcpserver.resolve import Resolve
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from fgt_lsp.engine.api import Engine, Only
+from fgt_lsp.engine.api import Engine
 from fgt_lsp.engine.lookups import REQUIRED, Lookup
+from fgt_lsp.engine.queries import Only
 from fgt_lsp.mcp.calls import Call, call_of
 from fgt_lsp.results import Answer, Place
 
@@ -19,7 +20,7 @@ Called = Annotated[Call, Resolve(call_of)]  # filled in by the library, and no a
 Places = Annotated[tuple[Place, ...], Field(description="Files, or their lines: {path, start?, end?}.")]
 Budget = Annotated[int | None, Field(description="The most tokens of a reply in text.", ge=50)]
 
-_TYPES: dict[str, Any] = {"number": int, "revision": str | bool}
+_TYPES: dict[str, Any] = {"number": int, "revision": str | bool, "flag": bool, "targets": str | tuple[str, ...]}
 
 
 def _parameter(name: str, kind: Any, description: str, default: object = REQUIRED) -> Parameter:
@@ -42,7 +43,10 @@ _NARROWING = (
 
 
 def tool_of(lookup: Lookup) -> Callable[..., Awaitable[CallToolResult]]:
+    names = {each.key: each.name for each in lookup.arguments}
+
     async def tool(call: Call, budget: int | None, locations: bool = False, **given: Any) -> CallToolResult:
+        given = {names.get(key, key): value for key, value in given.items()}
         if "line" in given:
             given["place"] = Place(*(given.pop(each.name) for each in _PLACE))
         return await call.reply(
@@ -50,8 +54,8 @@ def tool_of(lookup: Lookup) -> Callable[..., Awaitable[CallToolResult]]:
         )
 
     own = (
-        _PLACE if kind == "place" else [_parameter(name, _TYPES.get(kind, str), told, default)]
-        for name, kind, told, default in lookup.arguments
+        _PLACE if each.kind == "place" else [_parameter(each.key, _TYPES.get(each.kind, str), each.help, each.default)]
+        for each in lookup.arguments
     )
     keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
     parameters = [*(each for some in own for each in some), *_NARROWING * lookup.narrows]

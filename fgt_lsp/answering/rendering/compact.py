@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from fgt_lsp.answering.rendering import shown
 from fgt_lsp.answering.rendering.finding import counted
-from fgt_lsp.results import Answer, Calls, Evidence, History, Hit, Located, Map, Quote, Row, Search
+from fgt_lsp.results import Answer, Calls, Evidence, History, Hit, Located, Map, Quote, Row, Search, Shown
 from fgt_lsp.text import one_line, shortened
 
 CHARS_PER_TOKEN = 2.4  # low for code, so that a reply stays within its budget under any usual tokenizer
-NAME_BUDGET, USUAL_BUDGET, MAP_BUDGET = 400, 1500, 3000
+NAME_BUDGET, USUAL_BUDGET, MAP_BUDGET, CODE_BUDGET = 400, 1500, 3000, 6000
 LONG_SHARE = 0.75  # of a budget goes to code, and the rest to naming further places
 MIN_LINES, TOKENS_PER_LINE = 12, 100  # of one chunk, by the budget
 LINE_CHARS, DETAIL_CHARS = 200, 100
@@ -60,6 +60,8 @@ def of(name: str, result: Answer | Located, budget: int | None) -> Reply:
             return _search(result, budget)
         case Evidence():
             return _evidence(result)
+        case Shown():
+            return _shown(result)
         case Map():
             return _map(result, budget)
         case History():
@@ -97,6 +99,15 @@ def _evidence(result: Evidence) -> Reply:
     if not (result.found and result.quotes):
         return _lines([NOT_FOUND])
     return Reply([*map(Item, filter(None, [result.caveat])), *map(_quote, result.quotes)], "more quote")
+
+
+def _shown(result: Shown) -> Reply:
+    """Line by line and with its indentation, since an agent may edit what it reads."""
+    lines = []
+    for quote in result.quotes:
+        own = enumerate(quote.text.split("\n"), quote.start)
+        lines += [_place(quote), *(f"{number}: {line}" for number, line in own if line.strip())]
+    return _lines(lines)._replace(budget=CODE_BUDGET)
 
 
 def _answer(answer: Answer) -> Reply:

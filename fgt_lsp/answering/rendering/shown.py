@@ -1,15 +1,27 @@
 """The form in which every face shows a look-up's result."""
 
 from fgt_lsp.answering.rendering import history_page, map_page
-from fgt_lsp.answering.rendering.finding import Finding
+from fgt_lsp.answering.rendering.finding import Finding, counted
 from fgt_lsp.references import outline
-from fgt_lsp.results import Calls, History, Impact, Map, Row, Trace
+from fgt_lsp.results import Calls, Grep, History, Impact, Map, Row, Trace
 
 
-def rows(lookup: str, result: Calls | Trace | Impact) -> list[Row]:
+def rows(lookup: str, result: Grep | Calls | Trace | Impact) -> list[Row]:
+    if isinstance(result, Grep):
+        return _matches(result)
     if isinstance(result, Calls):
         return outline.of_calls(result, incoming=lookup == "callers")
     return outline.of_trace(result) if isinstance(result, Trace) else outline.of_impact(result)
+
+
+def _matches(result: Grep) -> list[Row]:
+    """As calls are listed: the definition, the place and the line."""
+    listed = f"; these are the first {len(result.matches):,}" * (len(result.matches) < result.total)
+    found = (
+        Row(1, each.in_.name if each.in_ else "(top level)", each.text.strip(), each.path, each.uri, each.line)
+        for each in result.matches
+    )
+    return [Row(0, f"Found on {counted(result.total, 'line')}{listed}" if result.total else "No line has it"), *found]
 
 
 def page(result: Map | History) -> Finding:
