@@ -21,6 +21,10 @@ class Unavailable(FgtError):
     """A server did not do its part this time."""
 
 
+class ToolsRefused(Unavailable):
+    """The server takes no tools, or could not read the model's call of one. It may answer without them."""
+
+
 class NoModel(FgtError):
     """The user has not named a model, and none could be had."""
 

@@ -451,6 +451,40 @@ class ModelStatus(_Result):
 
 
 @dataclass(frozen=True)
+class ModelOption(_Result):
+    """A local model, a server at `endpoint`, or one of that server's models."""
+
+    name: str
+    title: str
+    detail: str
+    current: bool
+    endpoint: str | None = None
+
+
+@dataclass(frozen=True)
+class Models(_Result):
+    """`current` says what answers now, and `note` what the user should know before they choose."""
+
+    options: list[ModelOption]
+    current: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Chosen(_Result):
+    """A model that gave `answer` to a trial `question`, and was saved in `file`. `leaves` says what is sent where."""
+
+    model: str
+    endpoint: str | None
+    question: str
+    answer: str
+    seconds: float
+    leaves: str
+    file: str
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class Status(_Result):
     """`message` says what is wrong with the index, and is empty when nothing is."""
 

@@ -2,6 +2,7 @@
 
     Question -> look-up -----------------------------------> Answer
              -> evidence -> context -> model -> checks -> Answer
+                               ^-- steps --/
 
 `prepare` has the steps that need no model, and `respond` the others. `fgt eval` changes the plan between the two.
 """
@@ -10,17 +11,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from fgt_lsp.answering import writing
-from fgt_lsp.answering.context import choosing, packing, places, topic
+from fgt_lsp.answering.context import choosing, places, review, topic
 from fgt_lsp.answering.context.prompt import Turn
 from fgt_lsp.answering.context.topic import Meant, Topic
 from fgt_lsp.answering.lookups.answers import Known, look_up
 from fgt_lsp.answering.rendering import markup
-from fgt_lsp.answering.rendering.finding import Finding, link_to
+from fgt_lsp.answering.rendering.finding import Finding, Prose, Sentence, link_to
 from fgt_lsp.answering.request import Callbacks, Means, Request
 from fgt_lsp.answering.verification.checks import checked
 from fgt_lsp.answering.writing import Task
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
-from fgt_lsp.errors import NoModel
+from fgt_lsp.errors import NoModel, UsageError
+from fgt_lsp.question.kinds import Change
 from fgt_lsp.question.reading import Question, read
 from fgt_lsp.references.symbols import symbol_of
 from fgt_lsp.results import Answer, Hit, Preview, Stats
@@ -32,6 +34,7 @@ UNREAD = "No model has read the quoted lines, but they are the likeliest to hold
 FORCED = "Nothing in this workspace seems to be about that, and the answer was forced."
 WEAK = "No lines stand out for this question, so these may be the wrong ones."
 DOUBTED = "Little in this workspace matches the question, so this evidence is weak."
+NO_CHANGES = "There is nothing to review: no indexed file differs from the last commit, or from the main branch."
 NEAREST = 3
 
 
@@ -54,14 +57,16 @@ def prepare(request: Request, means: Means, rank_with: Callable[[Searcher], Sear
     view, question = means.view, request.question
     marks = places.Marks.of(view, request.pin, request.mute)
     meant = topic.meant(question, view, request.topic, request.location, request.cursor)
-    known = look_up(question, meant, means)
-    known = known._replace(finding=known.finding.without(marks.muted), background=known.background.without(marks.muted))
-    quotes = [each.quote() for each in known.finding.passages]
     stats = Stats(
         workspace_tokens=round(float(view.snapshot.chars[view.snapshot.live].sum(dtype=float)) / CHARS_PER_TOKEN)
     )
-    blank = Answer(request.id, question.text, True, view.has_all_files, "", "", means.model.status.name)
-    blank = replace(blank, stats=stats, evidence=quotes)
+    blank = Answer(request.id, question.text, True, view.has_all_files, "", "", means.model.status.name, stats=stats)
+    if question.change and not (meant.here and (request.location or meant.here.end > meant.here.start)):
+        return _for_review(request, question.change, marks, means, blank)  # with a selection, a branch is the code's
+    known = look_up(question, meant, means)
+    known = known._replace(finding=known.finding.without(marks.muted), background=known.background.without(marks.muted))
+    quotes = [each.quote() for each in known.finding.passages]
+    blank = replace(blank, evidence=quotes)
     if known.told and not known.rest:
         return Plan(request, known, replace(blank, chunks=[*known.finding.after([]), *choosing.pinned_hits(marks)]))
 
@@ -82,6 +87,20 @@ def prepare(request: Request, means: Means, rank_with: Callable[[Searcher], Sear
     task = Task(question, meant, known.background.written(links=False), selection, history, marks.muted)
     is_foreign = not (is_found or request.force or (searcher.is_on_topic and view.snapshot.chunk_count))
     return Plan(request, known, blank, task, is_foreign)
+
+
+def _for_review(request: Request, change: Change, marks: places.Marks, means: Means, blank: Answer) -> Plan:
+    """Where there is no diff, the index says why."""
+    known = Known(Finding(), [], [], Finding(), None)
+    try:
+        found = review.of(change, means, marks.muted)
+    except UsageError as error:
+        return Plan(request, known._replace(finding=Finding([Sentence([Prose(str(error))])])), blank)
+    if not found.diff:
+        return Plan(request, known._replace(finding=Finding([Sentence([NO_CHANGES])])), blank)
+    question, selection = replace(request.question, kind="review"), choosing.for_review(found, marks, means)
+    task = Task(question, Meant(), found.reach, selection, request.history, marks.muted, found.diff)
+    return Plan(request, known, replace(blank, evidence=[each.quote() for each in found.quotes]), task)
 
 
 def _left_to_the_model(request: Request, meant: Meant, known: Known) -> tuple[Question, Meant, Sequence[Turn]]:
@@ -112,7 +131,7 @@ def respond(plan: Plan, means: Means, callbacks: Callbacks) -> tuple[Answer, Tur
     if plan.is_foreign and means.view.snapshot.chunk_count and means.model.is_quick:
         plan = replace(plan, is_foreign=False, blank=replace(plan.blank, found=True, caveat=DOUBTED))
     blank, finding, task = plan.blank, plan.known.finding, None if plan.is_foreign else plan.task
-    expected = packing.expected(task.selection.items, means.budget) if task else blank.chunks
+    expected = task.expected(means.budget) if task else blank.chunks
     callbacks.on_turn(turn := turn_of(plan, ""))
     callbacks.on_preview(Preview(blank.evidence, finding.after(expected), blank.caveat))
     answer = _refusal(blank, plan, means) if plan.is_foreign else blank
@@ -158,8 +177,14 @@ def _written(
         callbacks.on_turn(replace(turn, answer="".join(shown)))
         callbacks.on_text(text)
 
+    def on_discard() -> None:
+        shown.clear()
+        callbacks.on_turn(turn)
+        callbacks.on_discard()
+
+    own = replace(callbacks, on_chunks=on_chunks, on_text=on_text, on_discard=on_discard)
     with means.model.session(means.cancel) as session, means.view.index.quiet():
-        written = writing.write(session, task, means, replace(callbacks, on_chunks=on_chunks, on_text=on_text))
+        written = writing.write(session, task, means, own)
     blank = replace(
         blank, model=session.name, stats=replace(blank.stats, focus=means.settings.focus * session.has_focus)
     )

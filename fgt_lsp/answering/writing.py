@@ -1,44 +1,41 @@
 """Putting a question to the model, and having it write."""
 
+import math
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fgt_lsp.answering.context import follow_up, places, prompt
+from fgt_lsp.answering.context import follow_up, instructions, packing, places, prompt, wide
 from fgt_lsp.answering.context.choosing import Selection
-from fgt_lsp.answering.context.prompt import Fitted, Turn
+from fgt_lsp.answering.context.numbered import Entry
+from fgt_lsp.answering.context.prompt import Fitted, Frame, Turn
 from fgt_lsp.answering.context.topic import Meant
+from fgt_lsp.answering.context.wide import Reading
 from fgt_lsp.answering.rendering import markup
-from fgt_lsp.answering.request import Callbacks, Means
-from fgt_lsp.errors import FgtError, TooLong
+from fgt_lsp.answering.request import MIN_BUDGET, Callbacks, Means, Tools
+from fgt_lsp.answering.steps.rounds import Rounds, without_tools
+from fgt_lsp.errors import FgtError, TooLong, ToolsRefused
 from fgt_lsp.index.data.spot import Spot
-from fgt_lsp.models.answerer import ModelSession
-from fgt_lsp.models.protocol import Generated, Message, Sampling
-from fgt_lsp.question.kinds import Kind
+from fgt_lsp.models.answerer import ModelSession, was_cut
+from fgt_lsp.models.protocol import Generated, Message, Part, Sampling
 from fgt_lsp.question.reading import Question
+from fgt_lsp.results import Hit, Step
 from fgt_lsp.settings.keys import Settings
 from fgt_lsp.text import fenced, one_line
 
 SHRUNK = "{tokens:,} tokens of code were more than the model has room for, so it reads half as many."
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 CUT = "The server read only {tokens:,} tokens of the prompt; raise its context size, or lower `context_tokens`."
+NARROW = "{name} has a window of only {window:,} tokens, so it reads less code than it should; {advice}."
 NO_WORDS = "{name} gave an empty answer; if it thinks first, raise `max_new_tokens`, or set `model` to another."
-CUT_SHARE = 0.4  # of the estimate; no tokenizer needs so few tokens for code
 MIN_CONTEXT = 128  # tokens of code, below which shrinking is no remedy
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
 MAX_BACKGROUND_CHARS = 1500
-
-# Small models heed what comes last, so the instruction follows the question. An example answer would leak into theirs.
-_USUAL = (
-    "Answer in one short sentence, with the exact values and names from the code. "
-    "If the code does not do what the question assumes, say so."
-)
-_INSTRUCTIONS: dict[Kind, str] = {
-    "code": "Write only the new code, and say in one sentence where it goes.",
-    "overview": "Answer in a few sentences.",
-    "steps": "Answer with a list of two to five short steps, and name the function of each in backticks.",
-    "place": "Answer in one sentence, which names the function.",
-}
+# The parameters from which a model answers in full, and from which it takes steps. A server that tells none has enough.
+FULL_FROM, STEPS_FROM = 3.5e9, 13e9
+ROUNDS = 4
+STEP_SHARE = 0.6  # of the budget, which all steps together may read on top of it
 
 
 @dataclass(frozen=True)
@@ -51,9 +48,19 @@ class Task:
     selection: Selection
     history: Sequence[Turn]
     muted: Sequence[Spot]
+    diff: Sequence[Entry] = ()
 
-    @property
-    def wording(self) -> str:
+    def expected(self, budget: int) -> list[Hit]:
+        """What stands for the model's reading until there is a model: the evidence, and what the user named."""
+        return packing.expected(
+            [
+                *self.selection.items,
+                *packing.quoted(self.selection.passages if self.diff else (), self.selection.items),
+            ],
+            budget,
+        )
+
+    def wording(self, *, is_brief: bool) -> str:
         """The question as the model reads it."""
         question, (here, subject, _) = self.question, self.meant
         about = _about(here) if here else f" (about {markup.code(subject.name)})" if subject else ""
@@ -62,29 +69,45 @@ class Task:
             known if len(known) <= MAX_BACKGROUND_CHARS else known[:MAX_BACKGROUND_CHARS].rpartition("\n")[0] + "\n..."
         )
         known = f"\n\nThe index of the code says this, which may not be what was asked:\n{fenced(known)}" * bool(known)
-        return f"{question.text}{about}{known}\n\n{_instruction(question)}"
+        return f"{question.text}{about}{known}\n\n{instructions.after(question, is_brief=is_brief)}".rstrip()
 
 
 class Written(NamedTuple):
-    """The model's own words, unchecked."""
+    """The model's own words, unchecked. `told` is what it was given beside the question and its chunks."""
 
     text: str
     generated: Generated
     fitted: Fitted
+    steps: Sequence[Step] = ()
+    told: Sequence[str] = ()
+
+
+class Manner(NamedTuple):
+    """How a model is asked: whether it reads wide, whether it answers in one sentence, and its rounds of look-ups."""
+
+    is_wide: bool
+    is_brief: bool
+    rounds: int
+
+    @classmethod
+    def of(cls, session: ModelSession, task: Task, means: Means) -> "Manner":
+        size, rounds = session.parameters or math.inf, means.settings.max_steps
+        is_wide = bool(task.diff or (task.selection.context and means.has_time))
+        if rounds is None:
+            rounds = ROUNDS * (is_wide and size >= STEPS_FROM and session.window >= 2 * MIN_BUDGET)
+        return cls(is_wide, size < FULL_FROM, rounds * bool(means.tools and session.has_tools))
+
+    def system(self, tools: Tools | None) -> Message:
+        text = instructions.BRIEF if self.is_brief else instructions.FULL + instructions.CITING * self.is_wide
+        if not (tools and self.rounds):
+            return prompt.said("system", text)
+        return Message(role="system", parts=[Part(text=text + instructions.LOOKING)], tools=list(tools.offered))
 
 
 def _about(spot: Spot) -> str:
     lines = f"lines {spot.start}-{spot.end}" if spot.end > spot.start else f"line {spot.start}"
     sentence = f"\n\nThe question is about {lines} of {one_line(spot.document.path)}"
     return f"{sentence}:\n{fenced(spot.text)}" if 0 < len(spot.text.strip()) <= MAX_QUOTE_CHARS else f"{sentence}."
-
-
-def _instruction(question: Question) -> str:
-    if question.query.is_foreign:
-        return "Answer briefly, in the language of the question."
-    if question.wants_example and question.kind != "code":
-        return "Answer in one sentence. Then give a short example."
-    return _INSTRUCTIONS.get(question.kind, _USUAL)
 
 
 def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
@@ -98,52 +121,101 @@ def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
 
 
 def fit(session: ModelSession, task: Task, means: Means, budget: int) -> Fitted:
-    """The prompt. A follow-up goes on from the last prompt if it can."""
-    chosen, room = task.selection, means.settings.max_new_tokens
-    quotes = [each.quote() for each in chosen.passages]
-    for last in task.history[-1:]:
-        is_muted = any(places.touches(hit, spot) for hit in last.chunks for spot in task.muted)
-        is_reusable = last.messages and not is_muted and all(map(means.view.is_current, last.chunks))
-        arguments = (task.wording, chosen.items, chosen.pinned, budget, room)
-        if is_reusable and (fitted := follow_up.continued(session, last, *arguments)):
-            return prompt.focused(fitted, quotes)
-    return prompt.focused(prompt.fit(session, task.wording, chosen.items, task.history, budget, room), quotes)
+    """The first prompt. A follow-up goes on from the last one if it can."""
+    chosen, manner = task.selection, Manner.of(session, task, means)
+    wording, quotes = task.wording(is_brief=manner.is_brief), [each.quote() for each in chosen.passages]
+    frame = Frame(manner.system(means.tools), wording, task.history, means.settings.max_new_tokens)
+    last = next((each for each in task.history[-1:] if _is_reusable(each, task, means)), None)
+    if manner.is_wide and chosen.context:
+        reading, spare = (
+            Reading(chosen.items, chosen.context, quotes, task.diff, not manner.is_brief),
+            _step_tokens(budget) * bool(manner.rounds),
+        )
+        goes_on = task.question.pointer and not task.diff  # a new topic needs a context of its own
+        fitted = wide.continued(session, frame, reading, last, budget, spare) if last and goes_on else None
+        return fitted or wide.fit(session, frame, reading, budget, spare)
+    fitted = follow_up.continued(session, frame, last, chosen.items, chosen.pinned, budget) if last else None
+    return prompt.focused(fitted or prompt.fit(session, frame, chosen.items, budget), quotes)
+
+
+def _is_reusable(last: Turn, task: Task, means: Means) -> bool:
+    is_muted = any(places.touches(hit, spot) for hit in last.chunks for spot in task.muted)
+    return bool(last.messages) and not is_muted and all(map(means.view.is_current, last.chunks))
+
+
+def _step_tokens(budget: int) -> int:
+    return max(MIN_BUDGET, int(STEP_SHARE * budget))
+
+
+def window_warnings(session: ModelSession, budget: int) -> list[str]:
+    """Only where the user can do something about it."""
+    is_narrow = bool(session.advice) and session.window < budget
+    return [NARROW.format(name=session.name, window=session.window, advice=session.advice)] * is_narrow
 
 
 def write(session: ModelSession, task: Task, means: Means, callbacks: Callbacks) -> Written:
     """If the model has no room for the prompt, it gets half as much code, now and for later questions."""
-    budget, pieces, chosen, question = means.budget, list[str](), task.selection, task.question
-    # In other answers, a code block would only copy what the links show.
-    blocks = question.kind == "code" or question.query.is_foreign or question.wants_example
-
-    def keep(piece: str) -> None:
-        pieces.append(piece)
-        callbacks.on_text(piece)
-
+    budget, chosen = means.budget, task.selection
+    for warning in window_warnings(session, budget) if chosen.context else ():
+        callbacks.notice(warning)
     while True:
         fitted = fit(session, task, means, budget)
         if fitted.items[: chosen.pinned] != chosen.items[: chosen.pinned]:
             callbacks.notice(PINS_CUT)
         callbacks.on_chunks(fitted.chunks)
-        sampling = sampling_for(means.settings, fitted.max_new_tokens) | {"blocks": blocks}
         try:
-            generated = session.generate(fitted.messages, sampling, keep)
+            written = _answer(session, task, means, fitted, _step_tokens(budget), callbacks)
             break
         except TooLong:
             tokens = sum(session.count([hit.text for hit in fitted.chunks]))
-            if pieces or tokens < 2 * MIN_CONTEXT:
+            if tokens < 2 * MIN_CONTEXT:
                 raise
             callbacks.notice(SHRUNK.format(tokens=tokens))
             budget = tokens // 2
             if not means.settings.context_tokens:
-                means.model.context_tokens = max(budget, 8 * MIN_CONTEXT)
-    if not "".join(pieces).strip():
+                means.model.context_tokens = budget
+    if not written.text.strip():
         raise FgtError(NO_WORDS.format(name=session.name))
-    if was_cut(session, fitted.messages, generated):
-        callbacks.notice(CUT.format(tokens=generated["prompt_tokens"]))
-    return Written("".join(pieces), generated, fitted)
+    if not written.steps and was_cut(session, written.fitted.messages, written.generated):
+        callbacks.notice(CUT.format(tokens=written.generated["prompt_tokens"]))
+    return written
 
 
-def was_cut(session: ModelSession, messages: list[Message], generated: Generated) -> bool:
-    """Some servers drop what exceeds their window without a word. Only their count of tokens shows it."""
-    return generated["prompt_tokens"] < CUT_SHARE * session.measure(messages)
+def _answer(
+    session: ModelSession, task: Task, means: Means, fitted: Fitted, tokens: int, callbacks: Callbacks
+) -> Written:
+    """Rounds of look-ups, until the model writes. If it may not or cannot call any more, it is asked without tools."""
+    manner, question, pieces, started = Manner.of(session, task, means), task.question, list[str](), time.monotonic()
+    rounds = Rounds(session, means, task.muted, manner.rounds, tokens)
+    # In other answers, a code block would only copy what the links show.
+    blocks = question.kind == "code" or question.query.is_foreign or question.wants_example
+    sampling = sampling_for(means.settings, fitted.max_new_tokens) | {"blocks": blocks}
+
+    def keep(piece: str | None) -> None:
+        if piece is not None:
+            pieces.append(piece)
+            callbacks.on_text(piece)
+        elif pieces:
+            pieces.clear()
+            callbacks.on_discard()
+
+    while True:
+        if not rounds.left:
+            fitted = replace(fitted, messages=without_tools(fitted.messages, manner.system(None)))
+        waited = time.monotonic() - started
+        try:
+            generated = session.generate(fitted.messages, sampling, keep)
+        except ToolsRefused:
+            generated = None
+        except TooLong:
+            keep(None)
+            raise
+        if generated and not (rounds.left and (generated["calls"] or not "".join(pieces).strip())):
+            generated = generated | {"first_token_seconds": waited + generated["first_token_seconds"]}
+            told = [*rounds.told, *(each.text for each in task.diff)]
+            return Written("".join(pieces), generated, fitted, rounds.steps, told)
+        keep(None)
+        if generated and generated["calls"]:
+            fitted = rounds.take(fitted, generated["calls"], callbacks)
+        else:
+            rounds.left = 0

@@ -27,11 +27,13 @@ from fgt_lsp.results import (
     Evidence,
     Grep,
     History,
+    Hit,
     Impact,
     Located,
     Map,
     Preview,
     Search,
+    Step,
     Trace,
     with_locations,
 )
@@ -59,6 +61,10 @@ def run(arguments: argparse.Namespace, configuration: Configuration) -> int:
 
             server.serve(configuration, reporter, compact=arguments.compact, follows_client=not arguments.root)
             return 0
+        if arguments.command == "model":
+            from fgt_lsp.cli import model
+
+            return model.run(arguments, configuration, reporter)
         if arguments.command == "eval":
             from fgt_lsp.cli import evaluate
 
@@ -117,6 +123,7 @@ class _Command:
 
     def _answer(self, engine: SessionEngine, asked: Asked) -> Answer:
         streams, answer, previews = not (self._arguments.json or self.reads_lines), None, list[Preview]()
+        chunks: list[Hit] = []
 
         def on_preview(preview: Preview) -> None:
             if streams:
@@ -130,13 +137,24 @@ class _Command:
                 self._reporter.hide()
                 self._output.stream(text)
 
+        def on_step(step: Step) -> None:
+            if streams:
+                self._reporter.hide()
+                self._output.step(step, chunks)
+
+        def on_chunks(given: list[Hit]) -> None:
+            chunks[:] = given
+            self._reporter.reading(given)
+
         try:
             with interruptible() if self.converses else nullcontext() as cancel:
                 answer = engine.ask(
                     **vars(asked),
                     on_preview=on_preview,
-                    on_chunks=self._reporter.reading,
+                    on_chunks=on_chunks,
+                    on_step=on_step,
                     on_text=on_text,
+                    on_discard=self._output.discard,
                     cancel=cancel,
                 )
         except Missing:

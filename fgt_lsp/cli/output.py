@@ -28,6 +28,7 @@ from fgt_lsp.results import (
     Search,
     Shown,
     Status,
+    Step,
 )
 from fgt_lsp.text import one_line, printable, shortened, well_formed
 
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 PREVIEW_LINES = 12
 FIRST_QUOTES = 6  # that stand above an answer
 DETAIL_CHARS = 100
+STEP_PLACES = 2
+LISTED_SOURCES = 8  # of more, a terminal lists only those that are cited
 _THEME = "ansi_dark"  # the terminal's own palette, so it suits light ones too
 _REDRAW_SECONDS = 0.08
 
@@ -134,6 +137,22 @@ class Output:
             rows = Text(self._text).wrap(console, console.width)[-max(1, console.height - 2) :]
             self._live.update(Text("\n").join(rows), refresh=True)
 
+    def step(self, step: Step, chunks: Sequence[Hit]) -> None:
+        """A pipe's output is the answer, so there it goes to standard error."""
+        if not self._is_terminal:
+            print(printable(f"fgt: {step.summary}"), file=sys.stderr, flush=True)
+            return
+        first = [chunks[number] for number in step.chunks[:STEP_PLACES]]
+        links = ((f"  {self.place(hit)}", f"cyan link {hit.uri}#L{hit.start}") for hit in first)
+        self._print((f"\u2192 {step.summary}", "dim"), *links)
+
+    def discard(self) -> None:
+        """A pipe has the text already, and is told what it was."""
+        if self._text and not self._is_terminal:
+            print("\n(That was the model thinking aloud, and no part of its answer.)\n", flush=True)
+        self._text = ""
+        self.end_stream(is_whole=True)
+
     def end_stream(self, *, is_whole: bool) -> None:
         """The text of an answer that broke off stays."""
         text, self._text = self._text, ""
@@ -189,7 +208,9 @@ class Output:
 
     def _list(self, title: str, hits: Sequence[Hit], *, numbered: bool, citations: Sequence[Citation] = ()) -> None:
         self._print((f"\n{title}", "bold"))
-        for number, hit in enumerate(hits):
+        cited = sorted({each.chunk for each in citations}) or range(LISTED_SOURCES)
+        listed = cited if numbered and len(hits) > LISTED_SOURCES else range(len(hits))
+        for number, hit in ((each, hits[each]) for each in listed):
             lines = dict.fromkeys(f"{each.start}-{each.end}" for each in citations if each.chunk == number)
             self._print(
                 (f"  [{number + 1}] " if numbered else "  ", ""),
@@ -198,6 +219,8 @@ class Output:
                 (f"  {one_line(hit.name)}".rstrip(), ""),
                 (f"  cited: {', '.join(lines)}" if numbered and lines else "", "green"),
             )
+        if more := len(hits) - len(listed):
+            self._print((f"  It read {counted(more, 'more place')}; --prompt, or /prompt, shows them.", "dim"))
 
     def _hits(self, hits: Sequence[Hit]) -> None:
         for hit in hits:

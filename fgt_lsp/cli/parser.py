@@ -115,6 +115,10 @@ def build() -> argparse.ArgumentParser:
     trial.add_argument("--quick", action="store_true", help="a first look, in minutes: a tiny model and few questions")
     kept = "for the report; a run that was stopped resumes from it (default: fgt-eval)"
     trial.add_argument("--out", default="fgt-eval", metavar="DIR", help=kept)
+    model = command("model", "list the models that can answer, or try one and save it as your choice")
+    what = "a local model, auto, ollama, lmstudio, llama.cpp, or a server's URL"
+    model.add_argument("choice", nargs="?", metavar="NAME_OR_URL", help=what)
+    model.add_argument("name", nargs="?", metavar="MODEL", help="one of that server's models, if it has several")
     command("doctor", "check the device, models, cache and watch limits")
     agents = command("mcp", "serve these commands to a coding agent, over MCP on standard input and output")
     short = "reply in short text; --no-compact gives each tool's JSON"

@@ -15,13 +15,14 @@ from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.engine.queries import Globs, Only, Queries, StrPath
 from fgt_lsp.engine.runtime import Parts, Runtime
 from fgt_lsp.engine.session import Session
+from fgt_lsp.engine.toolbox import Toolbox
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import Listener, LoggingListener
 from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.index.view import View
-from fgt_lsp.models.protocol import text_of
+from fgt_lsp.models.protocol import transcript_of
 from fgt_lsp.question.reading import read
-from fgt_lsp.results import Answer, Evidence, Hit, Place, Preview, Status, Symbol
+from fgt_lsp.results import Answer, Evidence, Hit, Place, Preview, Status, Step, Symbol
 from fgt_lsp.text import printable, well_formed
 from fgt_lsp.workspace.credentials.masking import masked
 
@@ -68,12 +69,15 @@ class Engine(Queries):
         force: bool = False,
         on_preview: Callable[[Preview], object] = lambda preview: None,
         on_chunks: Callable[[list[Hit]], object] = lambda chunks: None,
+        on_step: Callable[[Step], object] = lambda step: None,
         on_text: Callable[[str], object] = lambda text: None,
+        on_discard: Callable[[], object] = lambda: None,
         cancel: threading.Event | None = None,
     ) -> Answer:
         """The answer of the index, the model, or both. The callbacks come in the order of the arguments.
 
         `on_preview` gets the evidence, `on_chunks` what the answer is made from, and `on_text` each piece of it.
+        `on_step` gets each look-up that the model asks for, and `on_discard` takes back the pieces so far.
         `follow_up` is an earlier answer's id, also a stopped one's. The question is about the code at `location`,
         and about that at `cursor` only if it says "this" or "here".
         If nothing is found, the model is only asked with `force`.
@@ -91,7 +95,9 @@ class Engine(Queries):
 
         remember(Turn(question, "", topic=request.topic))
         means = self._means(cancel)
-        callbacks = Callbacks(session.runtime.listener.notice, on_preview, on_chunks, on_text, remember)
+        callbacks = Callbacks(
+            session.runtime.listener.notice, on_preview, on_chunks, on_text, remember, on_step, on_discard
+        )
         answer, turn = pipeline.respond(pipeline.prepare(request, means), means, callbacks)
         remember(turn)
         return answer
@@ -101,7 +107,7 @@ class Engine(Queries):
         turns = self._session.conversations.turns(id)
         if not (turns and turns[-1].messages):
             raise UsageError(f"The model has read nothing for an answer `{id[:80]}`; ask a question first.")
-        return "\n\n".join(f"[{message['role']}]\n{text_of(message)}" for message in turns[-1].messages)
+        return "\n\n".join(map(transcript_of, turns[-1].messages))
 
     def status(self) -> Status:
         """The state of the index and the model. It never waits."""
@@ -139,7 +145,7 @@ class Engine(Queries):
 
     def _means(self, cancel: threading.Event) -> Means:
         parts, view = self._session.read(self._session.ask_patience, cancel)
-        return Means(view, parts.settings, parts.model, cancel, self._session.messages)
+        return Means(view, parts.settings, parts.model, cancel, self._messages, Toolbox(parts, view, self._messages))
 
     @property
     def _parts(self) -> Parts:

@@ -67,7 +67,7 @@ class Configuration:
     def model(self) -> ModelChoice | RemoteChoice:
         chosen = self.settings
         if chosen.endpoint:
-            return RemoteChoice(chosen.endpoint, chosen.model, chosen.endpoint_timeout, bool(chosen.context_tokens))
+            return RemoteChoice(chosen.endpoint, chosen.model, chosen.endpoint_timeout, chosen.context_tokens or 0)
         download = hub.UNATTENDED if self.unattended and chosen.download == "ask" else chosen.download
         return ModelChoice(chosen.model, chosen.device, chosen.precision, download)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from fgt_lsp.answering.request import budget_of
 from fgt_lsp.engine.lookups import COMMITS, MATCHES, MAX_LIMIT
 from fgt_lsp.engine.runtime import Parts
 from fgt_lsp.errors import BadQuestion, UsageError
@@ -72,7 +73,11 @@ class Queries(ABC):
         hits, found = with_matches(view.snapshot, searcher.query, ranking.best), ranking.found
         # The floor would only force noise in, where there is nothing to find.
         is_answered = found or searcher.is_on_topic
-        selected = selection.selected_count(hits, searcher.intent, parts.settings, _budget(parts)) if is_answered else 0
+        selected = (
+            selection.selected_count(hits, searcher.intent, parts.settings, budget_of(parts.settings, parts.model))
+            if is_answered
+            else 0
+        )
         return Search(hits, selected, searcher.intent, found, searcher.is_complete(view))
 
     def related(self, place: Place, limit: int = 10, *, cancel: threading.Event | None = None) -> Search:
@@ -80,7 +85,7 @@ class Queries(ABC):
         limit = _limit(limit)
         parts, view = self._read(cancel or threading.Event())
         hits, more = related.related(view.snapshot, view.spot(place), limit, cancel or threading.Event())
-        selected = selection.selected_count(hits, "explain", parts.settings, _budget(parts))
+        selected = selection.selected_count(hits, "explain", parts.settings, budget_of(parts.settings, parts.model))
         return Search(hits, selected, "explain", bool(hits), view.complete, more)
 
     def show(self, target: Target | Sequence[Target], *, cancel: threading.Event | None = None) -> Shown:
@@ -211,10 +216,6 @@ class Queries(ABC):
 
     def _find(self, target: Target, cancel: threading.Event) -> tuple[View, Defined]:
         return (view := self._files(cancel)), targets.find(view, target)
-
-
-def _budget(parts: Parts) -> int:
-    return parts.settings.context_tokens or parts.model.context_tokens
 
 
 def _limit(limit: int) -> int:

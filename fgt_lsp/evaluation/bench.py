@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fgt_lsp.answering import pipeline
-from fgt_lsp.answering.context import packing, prompt
+from fgt_lsp.answering.context import instructions, packing, prompt
 from fgt_lsp.answering.request import Callbacks, Means, Request
 from fgt_lsp.answering.verification import citations
 from fgt_lsp.engine.runtime import Parts
+from fgt_lsp.engine.toolbox import Toolbox
 from fgt_lsp.errors import BadQuestion, TooLong
 from fgt_lsp.evaluation import measures, subsets
 from fgt_lsp.evaluation.catalog import MIN_LEVEL, Arm
 from fgt_lsp.evaluation.questions import ABSENT, PREMISE, Lines, Question
 from fgt_lsp.evaluation.rankers import Variant
 from fgt_lsp.evaluation.recording import Recorder, Response
+from fgt_lsp.history.messages import MessageIndex
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.view import View
 from fgt_lsp.question.reading import read
@@ -51,12 +53,15 @@ class Bench:
             return Trial(fits=False)
 
     def _trial(self, question: Question, arm: Arm) -> Trial:
-        changes: dict[str, Any] = {**arm.settings, "reads": "chunks"} if arm.selection else dict(arm.settings)
+        changes: dict[str, Any] = (
+            {**arm.settings, "reads": "chunks", "max_steps": 0} if arm.selection else dict(arm.settings)
+        )
         chosen, subset = replace(self._parts.settings, **changes), None
         if arm.level and not (subset := self._subset(question, arm, chosen)):
             return Trial()
         model = Recorder(self._parts.model, self._known, question.answer, writes=arm.work == "writes")
-        means = Means(View(self._parts.index, subset.snapshot if subset else self._snapshot), chosen, model)
+        view = View(self._parts.index, subset.snapshot if subset else self._snapshot)
+        means = Means(view, chosen, model, tools=Toolbox(self._parts, view, MessageIndex()))
         asked, rows = read(question.text), frozenset(each.row for each in subset.ranked) if subset else None
 
         def variant(usual: Searcher) -> Searcher:
@@ -88,7 +93,8 @@ class Bench:
     def _subset(self, question: Question, arm: Arm, chosen: Settings) -> subsets.Subset | None:
         """None if the workspace is too small for the arm's level."""
         with self._parts.model.session(threading.Event()) as session:
-            room = session.window - chosen.max_new_tokens - session.measure(prompt.messages(question.text, [], []))
+            frame = prompt.Frame(prompt.said("system", instructions.FULL), question.text, [], chosen.max_new_tokens)
+            room = prompt.framed(session, frame)[1] - session.measure(frame.quoting([]))
             tokens, seed = min(arm.level, room - int(_SLACK * session.window)), chosen.seed or 0
             subset = subsets.subset(self._snapshot, question, tokens, session.count, seed, whole_files=arm.whole_files)
         if subset is None:
@@ -161,6 +167,7 @@ def _by_labels(question: Question, answer: Answer, read: list[Lines], is_refusal
         values["across"] = values["spans"]
     if question.spans and question.kind != PREMISE:  # no lines show that something is not there
         values["evidence"] = measures.shows_evidence(question, _quoted(answer))
+        values["evidence_read"] = measures.reads_evidence(question, read)
         values["first_cited"] = measures.cites_evidence(question, _cited(answer))
     return values
 

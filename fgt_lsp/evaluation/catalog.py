@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from fgt_lsp.settings.keys import Settings
+from fgt_lsp.settings.keys import KEYS, Settings
 
 RIGHT = "right"  # the experiment that needs patterns
 MIN_LEVEL, MAX_LEVEL = 1024, 131_072
@@ -72,9 +72,9 @@ class Experiment:
 
 def _right(scope: Scope) -> list[Arm]:
     """The paper's ranker has the model read chunks, whatever `reads` is."""
-    other = "evidence" if scope.reads_chunks else "chunks"
+    others = [each for each in KEYS["reads"].choices if each != scope.settings.reads]
     unfocused = [Arm("no focus", {"focus": 0.0})] if scope.has_focus else []
-    reading = [Arm(f"reads {other}", {"reads": other})] if scope.settings.ranker != "paper" else []
+    reading = [Arm(f"reads {each}", {"reads": each}) for each in others] if scope.settings.ranker != "paper" else []
     return [Arm("yours"), *unfocused, *reading]
 
 
@@ -140,10 +140,10 @@ _FILES = "questions with `files`"
 EXPERIMENTS = {
     RIGHT: Experiment(
         "Right answers",
-        "Your settings, then without focus, then with the other value of `reads`. In each, the index answers what it "
+        "Your settings, then without focus, then with the other values of `reads`. In each, the index answers what it "
         "knows. Patterns let some wrong answers through, so read the answers too.",
         _right,
-        ("right", "evidence", "first_cited", "by_index", "unsupported", "refused", "total_seconds"),
+        ("right", "evidence", "evidence_read", "first_cited", "by_index", "unsupported", "refused", "total_seconds"),
         needs="questions with `must`",
     ),
     "answers": Experiment(

@@ -129,8 +129,12 @@ def _is_built_in(word: str, suffix: str) -> bool:
 
 def shows_evidence(question: Question, quotes: Sequence[Lines]) -> bool:
     """Whether the first lines of `quotes` hold at least half of each labelled span."""
-    lines = [(each.path, line) for each in quotes for line in range(each.start, each.end + 1)]
-    shown = set(lines[: SPREAD_LINES if question.kind in SPREAD_KINDS else LOCAL_LINES])
+    return reads_evidence(question, quotes, SPREAD_LINES if question.kind in SPREAD_KINDS else LOCAL_LINES)
+
+
+def reads_evidence(question: Question, read: Sequence[Lines], most: int | None = None) -> bool:
+    """Likewise for all of the lines, or the first `most`."""
+    shown = set([(each.path, line) for each in read for line in range(each.start, each.end + 1)][:most])
     return all(
         2 * sum((span.path, line) in shown for line in range(span.start, span.end + 1)) > span.end - span.start
         for span in question.spans

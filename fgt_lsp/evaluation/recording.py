@@ -3,11 +3,11 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
 
-from fgt_lsp.models.answerer import Answerer, ModelSession
+from fgt_lsp.models.answerer import Answerer, ModelSession, OnText
 from fgt_lsp.models.protocol import Generated, Message, Sampling
 
 REFERENCE_TOKENS = 128  # the loss is taken on so many
@@ -42,20 +42,23 @@ class Recorder:
         with self._model.session(cancel) as self._session:
             yield cast(ModelSession, self)
 
+    advice = ""  # a report gives the window itself
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._session, name)
 
-    def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated:
+    def generate(self, messages: list[Message], sampling: Sampling, on_text: OnText) -> Generated:
         started, key, pieces = time.monotonic(), json.dumps([messages, sampling, self.writes]), list[str]()
         if key not in self._known:
             session, most = self._session, sampling["max_new_tokens"]
+            sampled = sampling | {"max_new_tokens": most if self.writes else 1}
             generated = session.generate(
-                messages, sampling | {"max_new_tokens": most if self.writes else 1}, pieces.append
+                messages, sampled, lambda text: pieces.clear() if text is None else pieces.append(text)
             )
             seconds, short = time.monotonic() - started, sampling | {"max_new_tokens": min(REFERENCE_TOKENS, most)}
             loss = session.follow(messages, short, self._reference) if self._reference else None
             self._known[key] = Response("".join(pieces), generated, seconds, loss)
         self.response = response = self._known[key]
-        self.extra_seconds = time.monotonic() - started - response.seconds
+        self.extra_seconds += time.monotonic() - started - response.seconds
         on_text(response.text if response.text.strip() else _NO_WORDS)
         return response.generated

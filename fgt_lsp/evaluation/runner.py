@@ -42,6 +42,7 @@ SETUP = (
     "embedding_endpoint",
     "ranker",
     "reads",
+    "max_steps",
     "threshold",
     "min_chunks",
     "context_tokens",

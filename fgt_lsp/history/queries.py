@@ -25,7 +25,6 @@ from fgt_lsp.workspace.credentials.masking import masked
 NOT_COMMITTED = "This is not committed yet, so it has no history."
 EDITED = "It also has changes that are not committed yet."
 CUT = "Only the latest {:,} commits were searched; raise `max_commits` for more."
-_MAIN_BRANCHES = ("main", "master", "trunk")
 
 _Found = Iterator[tuple[Repository, Commit]]
 
@@ -116,16 +115,12 @@ class Histories:
         return self._result([each for each, _ in pairs], _in_turns(found))
 
     def on_branch(self) -> tuple[History, str]:
-        """The commits that the main branch lacks, and its name. A main branch is compared with origin's."""
+        """The commits that the main branch lacks, and its name."""
         repository = self._repositories()[0]
-        branch = repository.branch
-        others = [each for each in (*_MAIN_BRANCHES, "develop") if each != branch]
-        names = [*(f"heads/{each}" for each in others), *(f"remotes/origin/{each}" for each in others)]
-        names = [f"remotes/origin/{branch}"] if branch in _MAIN_BRANCHES else names
-        bases = repository.refs(*(f"refs/{each}" for each in names))
+        bases = repository.bases()
         options = ("--no-merges", f"--max-count={self.max_commits}", repository.head, "--not", *bases.values())
         ids = [each.id for each in repository.log(*options, path=repository.prefix)] if bases else []
-        return self._result([repository], self._visible(repository, ids)), next(iter(bases), "").split("/", 2)[-1]
+        return self._result([repository], self._visible(repository, ids)), next(iter(bases), "")
 
     def _repository(self, key: FileKey) -> Repository:
         return Repository.around(next(each for each in self.view.index.folders if each.root == key.root), key.path)

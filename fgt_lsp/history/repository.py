@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ _PLAIN = (
     "--format=%H%x00%as%x00%aN%x00%P%x00%B",
 )
 _FIELDS = 5
+_MAIN_BRANCHES = ("main", "master", "trunk")
 
 
 class NoHistory(UsageError):
@@ -105,7 +107,20 @@ class Repository:
         found = dict(line.rpartition(" ")[::2] for line in printed.split("\n"))
         return {name: found[name] for name in names if name in found}
 
-    @property
+    def bases(self) -> dict[str, str]:
+        """The commit of each main branch, by its short name. For a main branch itself, that is origin's."""
+        others = [each for each in (*_MAIN_BRANCHES, "develop") if each != self.branch]
+        names = [*(f"heads/{each}" for each in others), *(f"remotes/origin/{each}" for each in others)]
+        names = [f"remotes/origin/{self.branch}"] if self.branch in _MAIN_BRANCHES else names
+        return {name.split("/", 2)[-1]: id for name, id in self.refs(*(f"refs/{each}" for each in names)).items()}
+
+    def fork_point(self) -> tuple[str, str]:
+        """The latest commit that this branch shares with a main one, and the first one's name. Both may be empty."""
+        bases = self.bases()
+        commit = _run(self.top, "merge-base", self.head, *bases.values()).decode().strip() if bases else ""
+        return commit, next(iter(bases), "")
+
+    @cached_property
     def branch(self) -> str:
         """Empty if HEAD is detached."""
         return _run(self.top, "symbolic-ref", "-q", "HEAD").decode(errors="replace").strip().removeprefix("refs/heads/")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from fgt_lsp.engine.api import Exchange
+from fgt_lsp.engine.chooser import url_of
 from fgt_lsp.engine.lookups import REQUIRED, Argument
 from fgt_lsp.errors import UsageError
 from fgt_lsp.lsp.anchors import Anchor
@@ -75,6 +76,12 @@ class Arguments:
                 return self.location() or Place("")
         here = self.location() if argument.kind in ("target", "code") and name != "to" else None
         return self.get(name, str) or here or ("" if argument.default is REQUIRED else None)
+
+    def url(self) -> str | None:
+        given = self.get("endpoint", str)
+        if given and not url_of(given):
+            raise self._wrong("endpoint", "a URL such as http://127.0.0.1:8080/v1")
+        return url_of(given) if given else None
 
     def scope(self) -> dict[str, Any]:
         """The engine's `path` and `only`."""

@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from fgt_lsp.answering.rendering import markup, render, shown
+from fgt_lsp.engine import chooser
 from fgt_lsp.engine.lookups import LOOKUPS, Lookup
 from fgt_lsp.errors import FgtError, UsageError
 from fgt_lsp.events import Progress, working
@@ -23,7 +24,7 @@ from fgt_lsp.lsp.engine import EditorEngine
 from fgt_lsp.lsp.lenses import Lenses
 from fgt_lsp.lsp.messenger import Messenger
 from fgt_lsp.lsp.pages import Pages
-from fgt_lsp.results import Answer, Evidence, History, Hit, Map, Place, Preview, Search, Shown, with_locations
+from fgt_lsp.results import Answer, Chosen, Evidence, History, Hit, Map, Place, Preview, Search, Shown, with_locations
 from fgt_lsp.text import fenced, shortened
 from fgt_lsp.threads import in_thread
 
@@ -51,6 +52,8 @@ FIELDS = {
     "fgt.reindex": (),
     "fgt.pause": (),
     "fgt.resume": (),
+    "fgt.models": ("endpoint",),
+    "fgt.model": ("model", "endpoint"),
     "fgt.load": (),
     "fgt.unload": (),
     "fgt.locate": ("path", "start", "text", "name", "line"),
@@ -64,7 +67,12 @@ Json = dict[str, Any]
 
 class Commands:
     def __init__(
-        self, server: LanguageServer, messenger: Messenger, engine: EditorEngine, shows_documents: bool
+        self,
+        server: LanguageServer,
+        messenger: Messenger,
+        engine: EditorEngine,
+        shows_documents: bool,
+        reconfigure: Callable[[], Awaitable[None]],
     ) -> None:
         self.lenses: Lenses | None = None
         self._answered: Lenses | None = None  # which a search's lenses may hide
@@ -73,6 +81,7 @@ class Commands:
         self._messenger = messenger
         self._engine = engine
         self._shows_documents = shows_documents
+        self._reconfigure = reconfigure
         self._writing: dict[str, asyncio.Task[Answer]] = {}
         self._searches = count(1)
 
@@ -118,9 +127,6 @@ class Commands:
                     sent[:] = chunks
                     self._messenger.later(send, {"chunks": [hit.to_json() for hit in chunks]})
 
-            def on_text(text: str) -> None:
-                self._messenger.later(send, {"text": text})
-
             with working(self._messenger, Progress(f"Answering “{shortened(question, 40)}”")):
                 if follow_up and history and not self._engine.session.conversations.turns(follow_up):
                     self._engine.restore(follow_up, history, cancel)
@@ -135,7 +141,9 @@ class Commands:
                     force=force,
                     on_preview=on_preview,
                     on_chunks=on_chunks,
-                    on_text=on_text,
+                    on_step=lambda step: self._messenger.later(send, {"step": step.to_json()}),
+                    on_text=lambda text: self._messenger.later(send, {"text": text}),
+                    on_discard=lambda: self._messenger.later(send, {"discard": True}),
                     cancel=cancel,
                 )
 
@@ -209,6 +217,24 @@ class Commands:
     async def _resume(self, arguments: Arguments) -> Json:
         self._engine.parts.index.pause(False)
         return self._engine.status().to_json()
+
+    async def _models(self, arguments: Arguments) -> Json:
+        url, chosen = arguments.url(), self._engine.parts.settings
+        listed = await in_thread(lambda cancel: chooser.served(url, chosen, cancel) if url else chooser.options(chosen))
+        return listed.to_json()
+
+    async def _model(self, arguments: Arguments) -> Json:
+        name, url, parts = arguments.get("model", str) or "", arguments.url(), self._engine.parts
+
+        def choose(cancel: threading.Event) -> Chosen:
+            if not url:  # two local models may not fit the memory together
+                parts.model.unload()
+            with working(self._messenger, Progress(f"Trying {shortened(name, 60)}")):
+                return chooser.choose(name, url, parts.configuration, self._messenger, cancel)
+
+        chosen = await in_thread(choose)
+        await self._reconfigure()
+        return chosen.to_json()
 
     async def _load(self, arguments: Arguments) -> None:
         self._engine.parts.model.prepare()

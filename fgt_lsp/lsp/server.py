@@ -159,7 +159,9 @@ class Server(LanguageServer):
                 await in_thread(lambda _: engine.session.configure(configuration))
             else:
                 self._engine = EditorEngine(configuration, self._messenger)
-                self._commands = commands.Commands(self, self._messenger, self._engine, self._shows_documents)
+                self._commands = commands.Commands(
+                    self, self._messenger, self._engine, self._shows_documents, self._configure
+                )
                 for path in self._buffers.texts:
                     self._pass_on(path)
 

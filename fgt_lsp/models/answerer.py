@@ -8,6 +8,11 @@ from typing import Protocol
 from fgt_lsp.models.protocol import Generated, Message, Sampling
 from fgt_lsp.results import ModelStatus
 
+CUT_SHARE = 0.4  # of the estimate; no tokenizer needs so few tokens for code
+
+# It gets each piece of the text. None takes back all the pieces so far, which turned out to be no part of the answer.
+OnText = Callable[[str | None], None]
+
 
 class ModelSession(Protocol):
     @property
@@ -27,13 +32,25 @@ class ModelSession(Protocol):
     @property
     def has_focus(self) -> bool: ...
 
+    @property
+    def has_tools(self) -> bool:
+        """Whether it may be offered some, as far as is known so far."""
+
+    @property
+    def parameters(self) -> int:
+        """0 if a server does not tell."""
+
+    @property
+    def advice(self) -> str:
+        """How the user can give it a larger window, if there is a way."""
+
     def count(self, texts: list[str]) -> list[int]:
         """The tokens in each plain text."""
 
     def measure(self, messages: list[Message]) -> int:
         """The tokens in a whole prompt, the chat template's included."""
 
-    def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated: ...
+    def generate(self, messages: list[Message], sampling: Sampling, on_text: OnText) -> Generated: ...
 
     def follow(self, messages: list[Message], sampling: Sampling, answer: str) -> float | None:
         """The loss on `answer`, in nats a token, as far as `max_new_tokens`. None if the model cannot tell."""
@@ -55,3 +72,12 @@ class Answerer(Protocol):
     def unload(self) -> None: ...
 
     def close(self) -> None: ...
+
+
+def was_cut(session: ModelSession, messages: list[Message], generated: Generated) -> bool:
+    """Some servers drop what exceeds their window without a word. Only their count of tokens shows it.
+
+    A later round is not judged, since some count only what their cache did not hold.
+    """
+    is_first = all(message["role"] != "assistant" for message in messages)
+    return is_first and generated["prompt_tokens"] < CUT_SHARE * session.measure(messages)

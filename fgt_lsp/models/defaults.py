@@ -1,6 +1,7 @@
 """Which answering model `auto` stands for on a machine. docs/measurements.md has their scores."""
 
 import math
+from typing import NamedTuple
 
 from fgt_lsp.models import hub
 from fgt_lsp.models.protocol import Hardware
@@ -15,14 +16,40 @@ HEADROOM_BYTES = 1.5e9
 MIN_SPEED = 2  # tokens a second; each one reads all the weights once
 
 
+class Offer(NamedTuple):
+    """`weight_bytes` are those at 8 bits."""
+
+    name: str
+    download_gb: float
+    weight_bytes: float
+    score: str
+
+
+OFFERED = (
+    Offer(LARGE_MODEL, 15.2, 7.7e9, "the paper's model, not scored here"),
+    Offer("HuggingFaceTB/SmolLM3-3B", 6.2, 3.1e9, "35 of 48 answers right"),
+    Offer("ibm-granite/granite-3.3-2b-instruct", 5.1, 2.6e9, "34 of 48 answers right"),
+    Offer(SMALL_MODEL, 3.4, 1.8e9, "24 of 48 answers right"),
+)
+
+
+def fitting(hardware: Hardware) -> list[Offer]:
+    """Those that `auto` could take, and others that the free memory holds and that write at a readable pace."""
+    usual = candidates("auto", hardware)
+    return [each for each in OFFERED if each.name in usual or _is_quick(each.weight_bytes, hardware)]
+
+
+def _is_quick(weight_bytes: float, hardware: Hardware) -> bool:
+    return weight_bytes <= min(hardware["free_bytes"] - HEADROOM_BYTES, hardware.get("bandwidth", math.inf) / MIN_SPEED)
+
+
 def candidates(name: str, hardware: Hardware) -> list[str]:
     """The models that `name` may stand for, best first."""
     if name != "auto":
         return [name]
-    free, bandwidth = hardware["free_bytes"], hardware.get("bandwidth", math.inf)
-    has_room = free >= LARGE_MODEL_BYTES.get(hardware["device"], math.inf)
+    has_room = hardware["free_bytes"] >= LARGE_MODEL_BYTES.get(hardware["device"], math.inf)
     large = [LARGE_MODEL] if has_room and hardware.get("has_bfloat16", True) else []
-    quick = [each for each, size in BETTER_MODELS.items() if size <= min(free - HEADROOM_BYTES, bandwidth / MIN_SPEED)]
+    quick = [each for each, size in BETTER_MODELS.items() if _is_quick(size, hardware)]
     return [*large, *quick, SMALL_MODEL]
 
 

@@ -29,7 +29,9 @@ from fgt_lsp.results import ModelState, ModelStatus
 
 log = logging.getLogger(__name__)
 
-USUAL_CONTEXT = 2048
+USUAL_CONTEXT = 2048  # until the model has loaded, and its speed is known
+MAX_CONTEXT = 16_384
+WAIT_SECONDS = 10  # for the first word
 NO_TORCH = "torch is not installed, so no model can run here; set `endpoint` to a server, or `model` to none."
 
 
@@ -44,9 +46,8 @@ class ModelChoice:
 
 
 def context_for(speed: float) -> int:
-    """Tokens of code, from those of prefill a second. The usual ones are worth 12 s of waiting, and more only 3 s."""
-    tokens = max(min(USUAL_CONTEXT, 12 * speed), 3 * speed)
-    return max(1024, min(8192, int(tokens) // 512 * 512))
+    """Tokens of code, from those of prefill a second. It goes in steps, so that a little noise changes no prompt."""
+    return min(MAX_CONTEXT, round(WAIT_SECONDS * speed / 512) * 512)
 
 
 def _require_torch() -> None:
@@ -73,6 +74,7 @@ class LocalSession:
     process: Process
     cancel: threading.Event
     has_focus = True
+    advice = ""
 
     @property
     def window(self) -> int:
@@ -81,6 +83,14 @@ class LocalSession:
     @property
     def precision(self) -> str:
         return self.loaded["precision"]
+
+    @property
+    def parameters(self) -> int:
+        return self.loaded["parameters"]
+
+    @property
+    def has_tools(self) -> bool:
+        return self.loaded["has_tools"]
 
     def count(self, texts: list[str]) -> list[int]:
         return cast(list[int], self.process.call("count", {"texts": texts}, self.cancel))

@@ -4,7 +4,7 @@ A request is `{"id", "call", "arguments"}`, and `{"cancel": id}` stops it. The w
 `{"text"}`, then one `{"result"}` or `{"error", "kind"}`. It serves one request at a time.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 QUANTIZATION_VERSION = 1  # raise it when the same weights would be quantized otherwise
 # What quantization may add to the loss per token. It only tells a model that breaks, since floats are far slower.
@@ -26,13 +26,46 @@ class Part(TypedDict):
     relevance: NotRequired[list[float]]
 
 
+class Tool(TypedDict):
+    """`parameters` is a JSON schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(TypedDict):
+    """As the model wrote it, so `arguments` may not be the JSON that it should."""
+
+    id: str
+    name: str
+    arguments: str
+
+
 class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
+    """The system's message may offer `tools`, and the assistant's may make `calls`. A tool's `answers` one's id."""
+
+    role: Literal["system", "user", "assistant", "tool"]
     parts: list[Part]
+    tools: NotRequired[list[Tool]]
+    calls: NotRequired[list[ToolCall]]
+    answers: NotRequired[str]
+
+
+def tools_in(messages: list[Message]) -> list[dict[str, Any]]:
+    """As servers and chat templates take them."""
+    return [{"type": "function", "function": each} for message in messages for each in message.get("tools", ())]
 
 
 def text_of(message: Message) -> str:
     return "".join(part["text"] for part in message["parts"])
+
+
+def transcript_of(message: Message) -> str:
+    """For people."""
+    tools = [f"\n\nTools: {', '.join(each['name'] for each in message['tools'])}"] if "tools" in message else []
+    calls = "\n".join(f"{each['name']} {each['arguments']}" for each in message.get("calls", ()))
+    return "".join([f"[{message['role']}]\n", text_of(message), *tools, calls])
 
 
 class Sampling(TypedDict):
@@ -66,6 +99,8 @@ class Loaded(TypedDict):
     window: int
     speed: float
     loss: float
+    parameters: int
+    has_tools: bool  # whether its chat template takes any
 
 
 class Generated(TypedDict):
@@ -76,3 +111,4 @@ class Generated(TypedDict):
     tokens_per_second: float
     truncated: bool
     looped: bool  # and was ended for that
+    calls: list[ToolCall]

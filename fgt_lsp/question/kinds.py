@@ -1,12 +1,14 @@
 """What kind of answer a question wants, and what kind of line would hold it."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 from fgt_lsp.question.query import Query
 
-# New code; what the project is; where something is done; how, step by step; all that some code does; or one fact.
-Kind = Literal["code", "overview", "place", "steps", "account", "fact"]
+# New code; what the project is; where something is done; how, step by step; all that some code does; one fact;
+# or what a change does.
+Kind = Literal["code", "overview", "place", "steps", "account", "fact", "review"]
+Change = Literal["work", "branch", "commit"]  # what is not committed yet, a whole branch, or the last commit
 Line = Literal["number", "default", "failure", "status", "text", "result"]
 
 _ORDER = re.compile(
@@ -38,6 +40,20 @@ _FOR_AN_ACCOUNT = re.compile(
 _FOR_AN_EXAMPLE = re.compile(
     r"\b(example|snippet|show me|sample|(what|which) command|how (do|can|would|should) (i|we)|how to)\b", re.IGNORECASE
 )
+_STATE = r"(?:uncommitted|unstaged|staged|local|current|pending|working)"
+_CHANGE = (
+    rf"(?:(?P<work>(?:(?:my|our|these)(?: {_STATE}| latest| recent)?|(?:the )?{_STATE}) (?:changes|edits|diff|work)"
+    r"|my (?:change|edit|patch)|what i(?:'ve| have)? (?:just )?changed)"
+    r"|(?P<branch>(?:(?:the|my) (?:changes|diff) (?:on|in|of) )?(?:this|my|our|the current) (?:feature )?"
+    r"(?:branch|pr|pull request|merge request))|(?P<commit>(?:my|the) (?:last|latest) commit))"
+    r"(?=\W*$|[?.,;:!]| (?:do|for|and|before|please|look|break|correct|safe|ok|okay|ready|about|that)\b)"
+)
+_FOR_A_REVIEW = (
+    rf"(?:^|[?.!] )(?:(?:code.)?review|check|critique|(?:look|go) (?:over|through|at)|walk me through|explain|describe"
+    rf"|summari[sz]e|what (?:does|do|did)|what(?:'s| is| are)|is|are|does|do|will|could) {_CHANGE}",
+    rf"\b(?:bugs?|problems?|issues?|mistakes?|wrong|risks?|review|summary) (?:in|with|of) {_CHANGE}",
+    r"^(?P<work>(?:code.)?review(?: the (?:changes|diff))?|what (?:did|have) i changed?|did i break anything)$",
+)
 _FOR_A_CAUSE = re.compile(r"why\b.*\b(?:raise|throw|fail|crash|hang|error|wrong|not)", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\b(?:if|when|whenever|unless|with an?|for an?|in case)\b", re.IGNORECASE)
 _FOR_A_LINE: dict[Line, str] = {
@@ -56,6 +72,12 @@ _FOR_A_LINE: dict[Line, str] = {
 def is_an_order(text: str) -> bool:
     """For new or changed code."""
     return bool(_ORDER.match(text))
+
+
+def change_in(text: str) -> Change | None:
+    """The change that it wants reviewed or explained, if any. `text` is without courtesies."""
+    match = next(filter(None, (re.search(each, text, re.IGNORECASE) for each in _FOR_A_REVIEW)), None)
+    return next((each for each in get_args(Change) if match.groupdict().get(each)), None) if match else None
 
 
 def is_a_flow(text: str) -> bool:

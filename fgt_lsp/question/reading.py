@@ -11,6 +11,7 @@ from fgt_lsp.question.referents import Pointer, Referent
 
 MAX_CHARS = 300  # a longer part is no plain look-up
 KIND_CHARS = 1000  # of a question, that tell its kind
+_OF_COMMITS = ("commits", "branch")  # the index lists these, with no need of a diff
 
 _OPENS = r"(?:who|what|where|which|how|why|when|is|are|does|do|did|can|list|show|find|give|explain|describe)\b"
 _BETWEEN_PARTS = re.compile(
@@ -48,6 +49,7 @@ class Question:
     """`query` is what to search for, and `pointer` what it needs from the conversation or the editor.
 
     `lines` are the kinds of line that would hold the answer. If it `is_conditional`, it asks what happens in some case.
+    `change` is what it wants reviewed.
     """
 
     text: str
@@ -59,6 +61,7 @@ class Question:
     is_conditional: bool
     wants_example: bool
     parts: tuple[Part, ...]
+    change: kinds.Change | None = None
 
     @property
     def is_open(self) -> bool:
@@ -82,6 +85,9 @@ def read(text: str, *, looks_up: bool = True) -> Question:
         kinds.is_conditional(start) and not is_for_a_place,
         kinds.wants_an_example(start) and not kinds.is_a_flow(start),
         parts,
+        kinds.change_in(_plain(start))
+        if parts and not any(form.lookup in _OF_COMMITS for form in parts[0].forms)
+        else None,
     )
 
 

@@ -1,6 +1,5 @@
 """Which definitions differ between a revision and the workspace as it is now, unsaved buffers included."""
 
-import difflib
 import hashlib
 import threading
 from collections.abc import Iterator, Mapping
@@ -17,13 +16,12 @@ from fgt_lsp.index.view import View
 from fgt_lsp.occurrences import model
 from fgt_lsp.references.graph import graph_of
 from fgt_lsp.references.impact import Link, link_of
+from fgt_lsp.references.matching import Matcher
 from fgt_lsp.references.symbols import lines_of, symbol_of
 from fgt_lsp.references.values import Defined, definitions_in
 from fgt_lsp.results import Symbol
 from fgt_lsp.workspace import contents, revisions
 from fgt_lsp.workspace.folder import Folder
-
-MAX_MATCHED_LINES = 20_000  # past this, all between a file's first and last difference counts as changed
 
 
 @dataclass
@@ -36,8 +34,13 @@ class Changes:
 
 
 def since(view: View, revision: str, cancel: threading.Event) -> Changes:
+    old_texts = {key: text for folder in view.index.folders for key, text in differing(view, folder, revision)}
+    return between(view, old_texts, cancel)
+
+
+def between(view: View, old_texts: Mapping[FileKey, str | None], cancel: threading.Event) -> Changes:
     changes, gone = Changes(), {}
-    old_texts = {key: text for folder in view.index.folders for key, text in _differing(view, folder, revision)}
+    old_texts = {key: text for key, text in old_texts.items() if _is_code(key.path)}
     earlier = _analysed({key: text for key, text in old_texts.items() if text is not None})
     for key in sorted(old_texts):
         check(cancel)
@@ -72,25 +75,17 @@ def _is_code(path: str) -> bool:
     return role_of(path, format_of(path)) not in (Role.DOCS, Role.OTHER) and format_of(path) != "text"
 
 
-def _differing(view: View, folder: Folder, revision: str) -> Iterator[tuple[FileKey, str | None]]:
-    """The files of code that are not as they were, with their old text. Those that the index leaves out stay out."""
+def differing(view: View, folder: Folder, revision: str) -> Iterator[tuple[FileKey, str | None]]:
+    """The files that are not as they were, with their old text. Those that the index leaves out stay out."""
     blobs = revisions.files_at(folder.real_root, revision)
-    now = {
-        each.key.path: each
-        for each in view.snapshot.documents()
-        if each.key.root == folder.root and _is_code(each.path)
-    }
-    deleted = [
-        path
-        for path in blobs
-        if path not in now and _is_code(path) and not folder.look(path) and folder.would_count(path)
-    ]
+    now = {each.key.path: each for each in view.snapshot.documents() if each.key.root == folder.root}
+    deleted = [path for path in blobs if path not in now and not folder.look(path) and folder.would_count(path)]
     edited = [path for path, each in now.items() if path in blobs and not _is_blob(each, blobs[path])]
     yield from ((each.key, None) for path, each in now.items() if path not in blobs)
     paths = [*deleted, *edited]
     for path, data in zip(paths, revisions.contents_of(folder.real_root, [blobs[path] for path in paths]), strict=True):
         text = contents.of_bytes(folder, path, data)
-        if path not in now or text != now[path].content:
+        if text != (now[path].content if path in now else None):
             yield FileKey(folder.root, path), text
 
 
@@ -154,20 +149,6 @@ def _around(document: Document, lines: set[int]) -> set[Defined]:
 
 def _differences(old: list[bytes], new: list[bytes]) -> tuple[set[int], set[int]]:
     """The lines of each that the other lacks, without blank ones."""
-    start = next(
-        (row for row, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
-    )
-    pairs = enumerate(zip(reversed(old[start:]), reversed(new[start:]), strict=False))
-    end = next((row for row, pair in pairs if pair[0] != pair[1]), min(len(old), len(new)) - start)
-    one, two = old[start : len(old) - end], new[start : len(new) - end]
-    blocks = (
-        difflib.SequenceMatcher(None, one, two).get_matching_blocks()
-        if len(one) + len(two) <= MAX_MATCHED_LINES
-        else []
-    )
-    kept = [{block[side] + row for block in blocks for row in range(block.size)} for side in (0, 1)]
-    taken, added = (
-        {start + row + 1 for row, line in enumerate(lines) if row not in same and line.strip()}
-        for lines, same in zip((one, two), kept, strict=True)
-    )
-    return taken, added
+    edits = [each for each in Matcher(old, new).get_opcodes() if each[0] != "equal"]
+    taken = {row + 1 for _, first, stop, _, _ in edits for row in range(first, stop) if old[row].strip()}
+    return taken, {row + 1 for _, _, _, first, stop in edits for row in range(first, stop) if new[row].strip()}

@@ -116,7 +116,13 @@ class Settings:
     )
     ranker: str = _key("default", "choice", "How chunks are scored.", True, ("default", "paper"))
     reads: str = _key(
-        "evidence", "choice", "Whether the model reads the quoted lines or whole chunks.", False, ("evidence", "chunks")
+        "auto",
+        "choice",
+        "What the model reads: as much as suits it, only the quoted lines, or the best chunks.",
+        choices=("auto", "evidence", "chunks"),
+    )
+    max_steps: int | None = _key(
+        None, "integer", "The most rounds of look-ups that the model may ask for; 0 is none.", limits=(0, 20)
     )
     threshold: float | None = _key(None, "number", "The score above which a chunk is selected.", limits=(0, 10))
     min_chunks: int = _key(5, "integer", "Select at least this many chunks.", limits=(0, 10_000))
@@ -125,7 +131,7 @@ class Settings:
     focus_mode: str = _key("default", "choice", "Which tokens get that bias.", choices=("default", "paper"))
     temperature: float = _key(0.0, "number", "Randomness of the answer; 0 takes the likeliest token.", limits=(0, 10))
     seed: int | None = _key(None, "integer", "Makes answers repeatable above temperature 0.", limits=(0, 2**63 - 1))
-    max_new_tokens: int = _key(512, "integer", "The longest answer.", limits=(1, 1_000_000))
+    max_new_tokens: int = _key(1024, "integer", "The longest answer.", limits=(1, 1_000_000))
     include: tuple[str, ...] = _key((), "patterns", "Files to index although a rule leaves them out.")
     exclude: tuple[str, ...] = _key((), "patterns", "Files to leave out.")
     unload_after: float = _key(

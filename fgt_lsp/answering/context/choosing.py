@@ -1,17 +1,20 @@
 """What the model should read for a question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from fgt_lsp.answering.context import packing, places
+from fgt_lsp.answering.context import numbered, packing, places
 from fgt_lsp.answering.context.packing import Item
+from fgt_lsp.answering.context.review import Review
 from fgt_lsp.answering.context.topic import Meant
 from fgt_lsp.answering.request import Means
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.index.view import View
 from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Hit, Place
-from fgt_lsp.retrieval import selection
+from fgt_lsp.retrieval import learned, selection
+from fgt_lsp.retrieval.context.candidates import RANKED, candidates
+from fgt_lsp.retrieval.context.surroundings import surroundings
 from fgt_lsp.retrieval.evidence import finder, sources
 from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.retrieval.searcher import Ranking, Searcher
@@ -26,6 +29,7 @@ _MAX_HITS = 4000
 class Selection:
     """`items` come best first, and the first `pinned` of them were asked for. `passages` are the evidence.
 
+    With `reads = "auto"`, `context` gives the code around them for a budget, best first.
     Neither the `ranking` nor `is_weak`, which says that no lines stand out, depends on pins or mutes.
     """
 
@@ -34,13 +38,14 @@ class Selection:
     passages: Sequence[Passage]
     ranking: Ranking
     is_weak: bool
+    context: Callable[[int], Iterable[Hit]] | None = None
 
 
 def reads_evidence(searcher: Searcher) -> bool:
     """No few lines tell what a project is, how to write code like it, or why it failed."""
     question, chosen = searcher.question, searcher.settings
     needs_more = question.kind in ("overview", "code") or any(frame.line for frame in question.query.frames)
-    return chosen.reads == "evidence" and chosen.ranker != "paper" and not needs_more
+    return chosen.reads != "chunks" and chosen.ranker != "paper" and not needs_more
 
 
 def select(
@@ -49,7 +54,8 @@ def select(
     """`looked_up` are the places that the index knows to bear on the question."""
     snapshot, chosen, question, muted = means.view.snapshot, searcher.settings, searcher.question, marks.muted
     pointed = [meant.here] if meant.here else _spots(means.view, meant.subject)
-    limit = max(chosen.min_chunks, sources.CHUNKS, min(_MAX_HITS, means.budget // _SMALL_CHUNK_TOKENS))
+    is_quoted = reads_evidence(searcher)
+    limit = max(chosen.min_chunks, sources.CHUNKS, 0 if is_quoted else _hits_for(means.budget))
     anchors = [row for spot in pointed for row in spot.own_rows]
     ranking = searcher.search(snapshot, limit + sum(len(spot.numbers) for spot in muted), anchors)
     in_question = places.pinned(pointed, ranking.best, "the code in question")
@@ -61,7 +67,7 @@ def select(
         offered = places.led_by(in_question, heard if count and chosen.threshold is None else heard[:count])
         return finder.find(snapshot, question, offered, favoured, muted)
 
-    found, is_quoted = evidence([]), reads_evidence(searcher)
+    found = evidence([])
     is_weak = is_quoted and not (pointed or looked_up) and all(each.score < finder.WEAK for each in found)
     passages = finder.added(looked_up[:LOOKED_UP], evidence(muted) if muted else found)
     pins = places.pinned(marks.pinned, ranking.best, "pinned")
@@ -70,7 +76,29 @@ def select(
     wanted = heard[: selection.wanted_count([each.hit for each in heard], searcher.intent, chosen)]
     items = packing.items(snapshot, [*asked, *(wanted[: BESIDE * bool(meant.here)] if is_quoted else wanted)], muted)
     items += packing.quoted(passages if is_quoted else looked_up[:LOOKED_UP], items)
-    return Selection(items, len(packing.items(snapshot, asked)), passages, ranking, is_weak)
+
+    def context(budget: int) -> Iterable[Hit]:
+        """It is ranked anew and only on demand, so that the evidence does not wait for it."""
+        ranked = places.without(searcher.search(snapshot, max(RANKED, _hits_for(budget // 3)), anchors).best, muted)
+        found = candidates(snapshot, question, places.led_by(places.without(in_question, muted), ranked), passages)
+        return numbered.unmuted(surroundings(snapshot, found, learned.shipped("context"), passages), muted)
+
+    # A threshold is the user's own word on which chunks are worth reading.
+    is_wide = chosen.reads == "auto" and chosen.ranker != "paper" and chosen.threshold is None
+    return Selection(
+        items, len(packing.items(snapshot, asked)), passages, ranking, is_weak, context if is_wide else None
+    )
+
+
+def for_review(review: Review, marks: places.Marks, means: Means) -> Selection:
+    pins = packing.items(means.view.snapshot, places.without(places.pinned(marks.pinned, [], "pinned"), marks.muted))
+    return Selection(
+        pins, len(pins), review.quotes, Ranking([], 1), False, lambda _: numbered.unmuted(review.related, marks.muted)
+    )
+
+
+def _hits_for(budget: int) -> int:
+    return min(_MAX_HITS, budget // _SMALL_CHUNK_TOKENS)
 
 
 def pinned_hits(marks: places.Marks) -> list[Hit]:

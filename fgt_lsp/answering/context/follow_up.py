@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fgt_lsp.answering.context import packing, prompt
 from fgt_lsp.answering.context.packing import Item
-from fgt_lsp.answering.context.prompt import Fitted, Turn
+from fgt_lsp.answering.context.prompt import Fitted, Frame, Turn
 from fgt_lsp.models.answerer import ModelSession
 from fgt_lsp.results import Hit
 
@@ -14,13 +14,7 @@ EARLIER = "read for an earlier question"
 
 
 def continued(
-    session: ModelSession,
-    last: Turn,
-    question: str,
-    items: Sequence[Item],
-    pinned: int,
-    budget: int,
-    max_new_tokens: int,
+    session: ModelSession, frame: Frame, last: Turn, items: Sequence[Item], pinned: int, budget: int
 ) -> Fitted | None:
     """The last prompt and its answer, then the needed code that it lacks. None if that does not fit."""
     needed = list(items[: pinned + NEEDED])
@@ -28,11 +22,16 @@ def continued(
     if lacking[:1] and lacking[0] in needed[:pinned]:  # what the user names is read first
         return None
     new = [hit for hit in packing.arranged(lacking) if not any(_shows(old, hit) for old in last.chunks)]
-    chunks = [*(_rescored(old, items) for old in last.chunks), *new]
-    messages = [*last.messages, prompt.said("assistant", last.answer), prompt.asking(question, new, chunks)]
+    chunks = [*(rescored(old, items) for old in last.chunks), *new]
+    messages = [
+        frame.system,
+        *last.messages[1:],
+        prompt.said("assistant", last.answer),
+        prompt.asking(frame.question, new, chunks),
+    ]
     fits = sum(session.count([hit.text for hit in chunks])) <= budget
-    if fits and session.measure(messages) + max_new_tokens <= session.window:
-        return Fitted(messages, needed, chunks, max_new_tokens)
+    if fits and session.measure(messages) + frame.max_new_tokens <= session.window:
+        return Fitted(messages, needed, chunks, frame.max_new_tokens)
     return None
 
 
@@ -40,7 +39,7 @@ def _shows(outer: Hit, inner: Hit) -> bool:
     return outer.uri == inner.uri and outer.start <= inner.start and inner.end <= outer.end and inner.text in outer.text
 
 
-def _rescored(old: Hit, items: Sequence[Item]) -> Hit:
+def rescored(old: Hit, items: Sequence[Item]) -> Hit:
     """Focus follows the new question."""
     best = next((item.hit for item in items if _shows(old, item.hit)), None)
     if best is None:

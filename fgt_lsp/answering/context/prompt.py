@@ -16,13 +16,9 @@ from fgt_lsp.models.protocol import Message, Part
 from fgt_lsp.results import Hit, Quote
 from fgt_lsp.text import fenced, one_line
 
-SYSTEM = (
-    "You answer questions about a codebase. You are given excerpts of it, the most relevant first. "
-    "Answer from the excerpts alone, and put the names of functions, classes and files in "
-    "backticks. If the excerpts do not hold the answer, say so."
-)
 MIN_ROOM = 64  # tokens that a question must leave for code and answer
-HISTORY_SHARE = 1 / 3  # of that room, at most, for earlier turns
+ANSWER_SHARE = 1 / 3  # of that room, at most
+HISTORY_SHARE = 1 / 3  # of the rest, at most, for earlier turns
 MAX_TURNS = 4
 FOCUS_LINES = 3
 TITLE_LINES = 2  # of an excerpt, with the fence
@@ -49,12 +45,22 @@ class Fitted:
     max_new_tokens: int
 
 
-def messages(question: str, chunks: Sequence[Hit], history: Sequence[Turn]) -> list[Message]:
-    """Chunks come best first, before the question."""
-    result = [said("system", SYSTEM)]
-    for turn in history:
-        result += [said("user", turn.question), said("assistant", turn.answer)]
-    return [*result, asking(question, chunks, chunks)]
+@dataclass(frozen=True)
+class Frame:
+    """All of a prompt but its code. `question` is worded for the model."""
+
+    system: Message
+    question: str
+    history: Sequence[Turn]
+    max_new_tokens: int
+
+    def around(self, asking: Message) -> list[Message]:
+        turns = ((said("user", turn.question), said("assistant", turn.answer)) for turn in self.history)
+        return [self.system, *(each for pair in turns for each in pair), asking]
+
+    def quoting(self, chunks: Sequence[Hit]) -> list[Message]:
+        """Chunks come best first, before the question."""
+        return self.around(asking(self.question, chunks, chunks))
 
 
 def said(role: Literal["system", "user", "assistant"], text: str) -> Message:
@@ -65,56 +71,57 @@ def asking(question: str, new: Sequence[Hit], chunks: Sequence[Hit]) -> Message:
     """The `new` ones of the prompt's `chunks`, and the question. Relevance is a chunk's share of the best score."""
     best = max((hit.score for hit in chunks), default=0)
     relevance = [max(0, hit.score) / best if best > 0 else 0 for hit in chunks]
-    parts = [_excerpt(hit) for hit in new]
+    parts = [excerpt(hit) for hit in new]
     return Message(role="user", parts=[*parts, Part(text=f"Question: {question}", relevance=relevance)])
 
 
-def _excerpt(hit: Hit) -> Part:
-    """Its title is marked, and the line that defines its name."""
+def excerpt(hit: Hit, quotes: Sequence[Quote] = ()) -> Part:
+    """Its title is marked, the line that defines its name, and the lines that the `quotes` were chosen for."""
     title = f"{hit.path}, lines {hit.start}-{hit.end}" + (f", {hit.name}" if hit.name else "")
     text = f"{one_line(title)}\n{fenced(hit.text, format_of(hit.path))}\n\n"
-    return Part(text=text, excerpt=True, marked=[0, TITLE_LINES + defining_row(hit, hit.name)] if hit.name else [0])
+    rows = {line - hit.start for line in focus_lines(hit, quotes)} | (
+        {defining_row(hit, hit.name)} if hit.name else set()
+    )
+    return Part(text=text, excerpt=True, marked=[0, *sorted(TITLE_LINES + row for row in rows)])
+
+
+def focus_lines(hit: Hit, quotes: Sequence[Quote]) -> set[int]:
+    own = (range(each.line, min(each.end + 1, each.line + FOCUS_LINES)) for each in quotes if each.uri == hit.uri)
+    return {line for lines in own for line in lines if hit.start <= line <= hit.end}
 
 
 def focused(fitted: Fitted, quotes: Sequence[Quote]) -> Fitted:
-    """With the lines that the evidence was chosen for marked too. Earlier messages stay as the KV cache has them."""
+    """With the evidence's lines marked too. Earlier messages stay as the KV cache has them."""
     *earlier, last = fitted.messages
-    *excerpts, question = last["parts"]
-    parts = []
-    for part, hit in zip(excerpts, fitted.chunks[len(fitted.chunks) - len(excerpts) :], strict=True):
-        own = (each for each in quotes if each.uri == hit.uri)
-        lines = {line for each in own for line in range(each.line, min(each.end + 1, each.line + FOCUS_LINES))}
-        rows = {TITLE_LINES + line - hit.start for line in lines if hit.start <= line <= hit.end}
-        parts.append(Part(text=part["text"], excerpt=True, marked=sorted(rows.union(part["marked"]))))
-    return replace(fitted, messages=[*earlier, Message(role=last["role"], parts=[*parts, question])])
+    parts = [excerpt(hit, quotes) for hit in fitted.chunks[len(fitted.chunks) + 1 - len(last["parts"]) :]]
+    return replace(fitted, messages=[*earlier, Message(role=last["role"], parts=[*parts, last["parts"][-1]])])
 
 
-def fit(
-    session: ModelSession,
-    question: str,
-    items: Sequence[Item],
-    history: Sequence[Turn],
-    budget: int,
-    max_new_tokens: int,
-) -> Fitted:
-    """As many of `items` as both `budget` and the window hold, counted in the model's own tokens.
-
-    The question is never cut. The first chunk is, if it has to be.
-    """
-    bare = session.measure(messages(question, [], []))
+def framed(session: ModelSession, frame: Frame) -> tuple[Frame, int]:
+    """With the history and the answer's length cut to the window, and the most tokens of prompt that this leaves."""
+    bare = session.measure(replace(frame, history=()).quoting([]))
     if bare + MIN_ROOM > session.window:
         raise BadQuestion(
             f"The question takes {bare:,} of the {session.window:,} tokens that the model can read; shorten it."
         )
-    max_new_tokens = min(max_new_tokens, (session.window - bare) // 2)
+    max_new_tokens = min(frame.max_new_tokens, int((session.window - bare) * ANSWER_SHARE))
     limit = session.window - max_new_tokens
-    history = _recent(session, question, history, bare + int((limit - bare) * HISTORY_SHARE))
+    history = _recent(session, frame, bare + int((limit - bare) * HISTORY_SHARE))
+    return replace(frame, history=history, max_new_tokens=max_new_tokens), limit
+
+
+def fit(session: ModelSession, frame: Frame, items: Sequence[Item], budget: int) -> Fitted:
+    """As many of `items` as both `budget` and the window hold, counted in the model's own tokens.
+
+    The question is never cut. The first chunk is, if it has to be.
+    """
+    frame, limit = framed(session, frame)
 
     def fits(chunks: Sequence[Hit]) -> bool:
-        return session.measure(messages(question, chunks, history)) <= limit
+        return session.measure(frame.quoting(chunks)) <= limit
 
     taken = packing.affordable(items, session.count, budget)
-    taken = taken[: _most(len(taken), lambda count: fits(packing.arranged(taken[:count])))]
+    taken = taken[: most(len(taken), lambda count: fits(packing.arranged(taken[:count])))]
     chunks = packing.arranged(taken)
     if items and not taken:
         best = items[0].hit
@@ -122,26 +129,26 @@ def fit(
         def start_fits(chars: int) -> bool:
             return fits([start := _start_of(best, chars)]) and session.count([start.text])[0] <= budget
 
-        if chars := _most(len(best.text), start_fits):
+        if chars := most(len(best.text), start_fits):
             chunks = [_start_of(best, chars)]
-    return Fitted(messages(question, chunks, history), taken, chunks, max_new_tokens)
+    return Fitted(frame.quoting(chunks), taken, chunks, frame.max_new_tokens)
 
 
-def _recent(session: ModelSession, question: str, history: Sequence[Turn], limit: int) -> list[Turn]:
+def _recent(session: ModelSession, frame: Frame, limit: int) -> list[Turn]:
     """The latest turns that fit, or else the start of the last one."""
 
     def fits(turns: Sequence[Turn]) -> bool:
-        return session.measure(messages(question, [], turns)) <= limit
+        return session.measure(replace(frame, history=turns).quoting([])) <= limit
 
-    if not history:
+    if not (history := frame.history):
         return []
-    if count := _most(min(MAX_TURNS, len(history)), lambda count: fits(history[-count:])):
+    if count := most(min(MAX_TURNS, len(history)), lambda count: fits(history[-count:])):
         return list(history[-count:])
 
     def cut(chars: int) -> list[Turn]:
         return [Turn(history[-1].question[:chars], history[-1].answer[:chars])]
 
-    chars = _most(max(len(history[-1].question), len(history[-1].answer)), lambda chars: fits(cut(chars)))
+    chars = most(max(len(history[-1].question), len(history[-1].answer)), lambda chars: fits(cut(chars)))
     return cut(chars) if chars else []
 
 
@@ -153,7 +160,7 @@ def _start_of(hit: Hit, chars: int) -> Hit:
     return replace(hit, text=text, end=line_at(hit, text.count("\n")))
 
 
-def _most(highest: int, fits: Callable[[int], bool]) -> int:
+def most(highest: int, fits: Callable[[int], bool]) -> int:
     """A number up to `highest` that fits while the next does not; 0 if none does."""
     if not highest or fits(highest):
         return highest

@@ -20,15 +20,23 @@ PAGE_QUOTES = 3  # so that the answer is still in sight
 UNVERIFIED_MARK = " (not in this workspace)"
 
 _SLOT = re.compile("\ue000([0-9]+)\ue001")  # holds the place of a citation or a mark while the text is parsed
+_GONE = "\ue003"
 _OPENS_A_LINE = re.compile(r"\\[#>+=:-]")
 _EMPHASIS = {"em": "*", "strong": "**"}
 
 
 def render(
-    text: str, chunks: Sequence[Hit], cited: Mapping[int, Citation], checked: Checked, doubts: Sequence[Doubt] = ()
+    text: str,
+    chunks: Sequence[Hit],
+    cited: Mapping[int, Citation],
+    checked: Checked,
+    doubts: Sequence[Doubt] = (),
+    erased: Sequence[range] = (),
 ) -> str:
-    """`cited` maps the offset in `text` where a sentence ends to its citation."""
-    text = re.sub("[\ue000\ue001]", "\ufffd", text)
+    """`cited` maps the offset in `text` where a link belongs to its citation. The links replace what is `erased`."""
+    text = re.sub(f"[\ue000\ue001{_GONE}]", "\ufffd", text)
+    for span in erased:
+        text = text[: span.start] + _GONE * len(span) + text[span.stop :]
     marks = [(each.stop, f" ({each.reason})") for each in doubts]
     for offset, each in cited.items():
         marks.append(
@@ -37,7 +45,7 @@ def render(
     marks = sorted(marks, key=lambda mark: mark[0])[::-1]
     for number, (offset, _) in enumerate(marks):
         text = f"{text[:offset]}\ue000{number}\ue001{text[offset:]}"
-    return _Writer([mark for _, mark in marks], checked).blocks(mentions.parsed(text))
+    return _Writer([mark for _, mark in marks], checked).blocks(mentions.parsed(text.replace(_GONE, "")))
 
 
 def page(question: str, markdown: str, sources: Sequence[Hit], evidence: Sequence[Quote] = ()) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from fgt_lsp.answering.rendering import render
-from fgt_lsp.answering.verification import citations, claims, names
+from fgt_lsp.answering.verification import citations, claims, names, places
 from fgt_lsp.answering.writing import Task, Written
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.results import Answer
@@ -13,12 +13,17 @@ _LAST_WORD = re.compile(r"(?<![\w$./:-])[\w$./:-]++\Z")
 
 
 def checked(blank: Answer, snapshot: Snapshot, task: Task, written: Written) -> Answer:
-    (text, generated, fitted), is_new_code = written, task.question.kind == "code"
-    given = "\n".join([*(turn.question for turn in task.history), task.question.text, task.background])
-    whole = _LAST_WORD.sub("", text) if generated["truncated"] else text  # half a name is not an invented one
+    """If the model cites lines itself, those are the citations. Else they are looked for."""
+    (text, generated, fitted, steps, told), is_new_code = written, task.question.kind == "code"
+    given = "\n".join([*(turn.question for turn in task.history), task.question.text, task.background, *told])
+    own = places.written(text, fitted.chunks)
+    whole = own.blanked(text)
+    whole = _LAST_WORD.sub("", whole) if generated["truncated"] else whole  # half a name is not an invented one
     named = names.check(snapshot, whole, given, fitted.chunks, is_new_code=is_new_code)
-    doubts = [] if is_new_code else claims.check(snapshot, whole, given, fitted.chunks)
-    cited = citations.cite(snapshot, text, fitted.chunks, named, blank.evidence, [each.stop for each in doubts])
+    doubts = [] if is_new_code else [*claims.check(snapshot, whole, given, fitted.chunks), *own.doubts]
+    cited = places.cite(text, own, fitted.chunks, named) or citations.cite(
+        snapshot, own.blanked(text), fitted.chunks, named, blank.evidence, [each.stop for each in doubts]
+    )
     stats = replace(
         blank.stats,
         prompt_tokens=generated["prompt_tokens"],
@@ -30,7 +35,7 @@ def checked(blank: Answer, snapshot: Snapshot, task: Task, written: Written) -> 
     return replace(
         blank,
         text=text,
-        markdown=render.render(text, fitted.chunks, cited, named, doubts) + _ending(written),
+        markdown=render.render(text, fitted.chunks, cited, named, doubts, own.erased) + _ending(written),
         chunks=fitted.chunks,
         citations=list(cited.values()),
         unverified=named.unverified,
@@ -39,6 +44,7 @@ def checked(blank: Answer, snapshot: Snapshot, task: Task, written: Written) -> 
         links=list(named.links.values()),
         source="model",
         unsupported=list(dict.fromkeys(each.claim for each in doubts)),
+        steps=list(steps),
     )
 
 

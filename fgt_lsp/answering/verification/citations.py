@@ -128,7 +128,7 @@ def _quoted(
         hit, held = chunks[number], f"{quote.path} {quote.name}\n{quote.text}"
         if hit.uri != quote.uri or not hit.start <= quote.line <= hit.end:
             continue
-        stems, words = _stems(held), set(re.findall(r"[\w$]+", held))
+        stems, words = stems_of(held), set(re.findall(r"[\w$]+", held))
         cover = math.fsum(weight for stem, weight in claim.weights.items() if stem in stems)
         names = [each in words for each in claim.names]
         values = [bool(whole_word(each).search(quote.text)) for each in literals]
@@ -142,10 +142,14 @@ def _quoted(
     return max(options, key=lambda each: each[0])[1] if options else None
 
 
+def without_code(text: str) -> str:
+    """Of the same length."""
+    return _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text)
+
+
 def sentences(text: str) -> Iterator[tuple[int, int]]:
     """Where each starts and stops. Code blocks have none, and a line that only leads up to a list is none."""
-    without_code = _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text)
-    for match in _SENTENCE.finditer(without_code):
+    for match in _SENTENCE.finditer(without_code(text)):
         sentence = match["words"].rstrip()
         if not sentence.rstrip("*").endswith(":") and re.search(r"[^\W\d]", sentence):
             yield match.start("words"), match.start("words") + len(sentence)
@@ -166,13 +170,13 @@ def _is_telling(stem: str) -> bool:
     return stem not in _GLUE and stem not in lexicon.VAGUE_STEMS
 
 
-def _stems(text: str) -> set[str]:
+def stems_of(text: str) -> set[str]:
     return {stem for word in terms.words(text) if word.lower() not in lexicon.STOP_WORDS for stem in terms.stems(word)}
 
 
 def _weights(snapshot: Snapshot, sentence: str) -> dict[str, float]:
     """Rare words weigh more. Together they weigh 1."""
-    stems = sorted(_stems(sentence))
+    stems = sorted(stems_of(sentence))
     counts = snapshot.frequencies(terms.Field.BODY, stems).tolist()
     weights = {
         stem: math.log(2 + snapshot.chunk_count / (count + 1 + snapshot.chunk_count / 100))
@@ -186,9 +190,9 @@ def _weights(snapshot: Snapshot, sentence: str) -> dict[str, float]:
 class _Excerpt:
     def __init__(self, hit: Hit) -> None:
         self._hit, self._lines = hit, hit.text.split("\n")
-        self._stems = list(map(_stems, self._lines))
+        self._stems = list(map(stems_of, self._lines))
         self._words = [set(re.findall(r"[\w$]+", line)) for line in self._lines]
-        self._title_stems = _stems(f"{hit.path} {hit.name.rpartition('.')[0]}")
+        self._title_stems = stems_of(f"{hit.path} {hit.name.rpartition('.')[0]}")
         self._title_words = set(re.findall(r"[\w$]+", f"{hit.path} {hit.name}"))
 
     def is_in(self, path: str) -> bool:

@@ -25,6 +25,7 @@ MEASURES = {
         ".1%",
         True,
     ),
+    "evidence_read": Measure("Evidence read", "answers whose model was given half of each labelled span", ".1%", True),
     "first_cited": Measure("First citation", "answers whose first citation has a labelled line", ".1%", True),
     "by_index": Measure("By the index", "questions that the index answered, so that no model was asked", ".1%", True),
     "unsupported": Measure(

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fgt_lsp.models.protocol import Message, ToolCall, text_of
 from fgt_lsp.models.remote.endpoint import Reported
 
 if TYPE_CHECKING:
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 
 THINKING_TOKENS = 4096  # beyond the answer's own, for a model that thinks first
 DRAIN_SECONDS = 0.5
-_OPTIONAL = ("stream_options", "chat_template_kwargs", "temperature", "seed")
-_THINKING = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
+_OPTIONAL = ("stream_options", "chat_template_kwargs", "reasoning_effort", "temperature", "seed")
+# llama.cpp and vLLM heed the first, and Ollama the second.
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
 
 
 class Piece(NamedTuple):
@@ -24,6 +26,8 @@ class Piece(NamedTuple):
     thought: str
     ending: str
     usage: dict[str, Any]
+    calls: Sequence[object] = ()  # fragments of tool calls
+    anew: bool = False
 
 
 @dataclass
@@ -33,11 +37,14 @@ class Dialect:
     limit: str = "max_tokens"
     refused: set[str] = field(default_factory=set)
     thinks: bool = False
+    opens_thought: bool = False  # in its template, so that the reply starts inside one
+    has_tools: bool | None = None  # until a request with some has shown it
+    window: int = 0  # where it has cut a prompt without a word
 
-    def request(self, usual: dict[str, Any], limit: int) -> dict[str, Any]:
-        """A model that thinks is asked not to, and has room in case it does all the same."""
-        own = {"chat_template_kwargs": {"enable_thinking": False}} if self.thinks else {}
-        fields = usual | own | {self.limit: limit + THINKING_TOKENS * self.thinks}
+    def request(self, usual: dict[str, Any], limit: int, room: int) -> dict[str, Any]:
+        """A model that thinks is asked not to. In case it does, it gets more of the `room` that the window has left."""
+        most = max(limit, min(room, limit + THINKING_TOKENS * self.thinks))
+        fields = usual | (_NO_THINKING if self.thinks else {}) | {self.limit: most}
         return {name: value for name, value in fields.items() if name not in self.refused and value is not None}
 
     def adapts_to(self, complaint: str, request: dict[str, Any]) -> bool:
@@ -45,9 +52,14 @@ class Dialect:
         if "max_completion_tokens" in complaint and "max_tokens" in request:
             self.limit = "max_completion_tokens"
             return True
-        named = {name for name in _OPTIONAL if name in request and re.search(rf"\b{name}\b", complaint)}
+        named = {name for name in _OPTIONAL if name in request and re.search(_spellings(name), complaint)}
         self.refused |= named
         return bool(named)
+
+
+def _spellings(name: str) -> str:
+    """Servers also complain of "reasoning.effort", or of its "think value"."""
+    return r"(?i)reasoning|think" if name == "reasoning_effort" else rf"\b{name}\b"
 
 
 async def pieces(client: "AsyncOpenAI", request: dict[str, Any]) -> AsyncIterator[Piece]:
@@ -76,28 +88,36 @@ def _piece(event: dict[str, Any]) -> Piece:
     delta, usage = choice.get("delta") or {}, event.get("usage")
     thought = delta.get("reasoning_content") or delta.get("reasoning") or ""
     text = str(delta.get("content") or "").encode(errors="replace").decode()  # JSON can hold half a surrogate pair
-    return Piece(text, str(thought), str(choice.get("finish_reason") or ""), usage if isinstance(usage, dict) else {})
+    calls = delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else ()
+    ending = str(choice.get("finish_reason") or "")
+    return Piece(text, str(thought), ending, usage if isinstance(usage, dict) else {}, calls)
 
 
-def with_thoughts_apart(coming: Iterable[Piece]) -> Iterator[Piece]:
-    """Some servers leave a model's thoughts at the start of its text, between tags that may come in pieces."""
-    held, closer, has_begun = "", "", False
-    for piece in coming:
-        if has_begun:
-            yield piece
-            continue
-        held = (held + piece.text).lstrip() if not closer else held[-len(closer) :] + piece.text
-        closer = closer or next((end for start, end in _THINKING.items() if held.startswith(start)), "")
-        if closer and closer in held:
-            held, closer = held.partition(closer)[2].lstrip(), ""
-        has_begun = (
-            not closer and bool(held) and (bool(piece.ending) or not any(each.startswith(held) for each in _THINKING))
-        )
-        yield piece._replace(text=held if has_begun else "", thought=piece.thought or piece.text * bool(closer))
+def joined(fragments: Iterable[object]) -> list[ToolCall]:
+    """A call comes in fragments with one `index`. Some servers give every call the same, and only the ids differ."""
+    calls, latest = list[ToolCall](), dict[str, ToolCall]()
+    for each in (each for each in fragments if isinstance(each, dict) and isinstance(each.get("function"), dict)):
+        index, id, function = str(each.get("index")), str(each.get("id") or ""), each["function"]
+        if index not in latest or (id != latest[index]["id"] if id else function.get("name") and latest[index]["name"]):
+            latest[index] = ToolCall(id=id, name="", arguments="")
+            calls.append(latest[index])
+        given = function.get("arguments") or ""
+        latest[index]["name"] = latest[index]["name"] or str(function.get("name") or "")
+        latest[index]["arguments"] += given if isinstance(given, str) else json.dumps(given)
+    return calls
+
+
+def as_sent(message: Message) -> dict[str, Any]:
+    calls = [
+        {"id": each["id"], "type": "function", "function": {"name": each["name"], "arguments": each["arguments"]}}
+        for each in message.get("calls", ())
+    ]
+    more = {"tool_calls": calls, "tool_call_id": message.get("answers")}
+    return {"role": message["role"], "content": text_of(message)} | {key: each for key, each in more.items() if each}
 
 
 def count_in(usage: object, *path: str) -> int:
     """0 unless it is a sound number."""
     for name in path:
         usage = usage.get(name) if isinstance(usage, dict) else None
-    return int(usage) if isinstance(usage, int | float) and 0 < usage < 1e9 else 0
+    return int(usage) if isinstance(usage, int | float) and 0 < usage < 1e14 else 0

@@ -6,6 +6,7 @@ import queue
 import re
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
@@ -23,6 +24,8 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|max_model_len|maximum model length|too (long|large)|too many tokens"
 )
+
+ABOUT_TOOLS = re.compile(r"(?i)\btool|function.call|failed to parse")
 
 _Result = TypeVar("_Result")
 
@@ -53,7 +56,7 @@ class Endpoint:
     def __init__(self, url: str, setting: str, name_setting: str) -> None:
         self.url = url
         parts = urlsplit(url)
-        self.host, self._is_loopback = parts.netloc, parts.hostname in _LOOPBACK
+        self.host, self.is_loopback = parts.netloc, parts.hostname in _LOOPBACK
         self._setting, self._name_setting = setting, name_setting
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
 
@@ -64,7 +67,7 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UsageError(f"{KEY_VARIABLE} holds a character that no key has; set it again.")
         # Code goes to this server alone, and what the user has set up for OpenAI's own service does not.
-        http = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not self._is_loopback)
+        http = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not self.is_loopback)
         foreign = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
         headers: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *foreign], openai.omit)
         key = self._key or "none"
@@ -115,19 +118,37 @@ class Endpoint:
         [result] = self.stream(once, seconds, cancel)
         return result
 
-    def served(self, name: str | None, cancel: threading.Event) -> dict[str, Any]:
-        """The server's entry for a model; without a name, for its only one. A named one need not be listed."""
+    def native(
+        self, path: str, cancel: threading.Event, body: object = None, seconds: float = LISTING_SECONDS
+    ) -> dict[str, Any]:
+        """The reply of an interface of the server's own, which lies beside /v1. Empty if it has no such."""
+        import openai
+
+        async def ask(client: "AsyncOpenAI") -> dict[str, Any]:
+            url, reply = f"{self.url.removesuffix('/v1')}/{path}", None
+            with suppress(openai.APIError, ValueError):
+                reply = await (client.post(url, cast_to=object, body=body) if body else client.get(url, cast_to=object))
+            return reply if isinstance(reply, dict) else {}
+
+        return self.call(ask, seconds, cancel)
+
+    def listed(self, cancel: threading.Event, *, must: bool = True) -> list[dict[str, Any]]:
+        """The server's models. Unless it `must` list them, it is no error if it cannot."""
         import openai
 
         async def listing(client: "AsyncOpenAI") -> list[dict[str, Any]]:
             try:
-                return [each.to_dict(warnings=False) for each in (await client.models.list()).data]
+                return [each.to_dict(warnings=False) for each in (await client.models.list()).data or ()]
             except (openai.APIStatusError, AttributeError, TypeError, ValueError):
-                if name is None:
+                if must:
                     raise
                 return []
 
-        entries = self.call(listing, LISTING_SECONDS, cancel)
+        return self.call(listing, LISTING_SECONDS, cancel)
+
+    def served(self, name: str | None, cancel: threading.Event) -> dict[str, Any]:
+        """The server's entry for a model; without a name, for its only one. A named one need not be listed."""
+        entries = self.listed(cancel, must=name is None)
         if name is not None:
             only = entries[0] if len(entries) == 1 else {}  # llama.cpp answers to any name
             return next((each for each in entries if each.get("id") == name), only | {"id": name})
@@ -146,7 +167,9 @@ class Endpoint:
             return error
         kinds = " ".join(type(each).__name__ for each in (error, error.__cause__))
         if "Timeout" in kinds and "ConnectTimeout" not in kinds:
-            return Unavailable(f"{self.host} timed out after {seconds:g} s of silence; see whether it is overloaded.")
+            return Unavailable(
+                f"{self.host} timed out after {seconds:g} s of silence; if it is slow to read, lower `context_tokens`."
+            )
         if "RemoteProtocolError" in kinds or "ReadError" in kinds:
             return self.cut()
         if isinstance(error, openai.APIConnectionError):
@@ -175,13 +198,13 @@ class Endpoint:
             return TooLong(
                 f"The prompt is too long for {self.host} ({words}); lower `context_tokens` or `max_new_tokens`."
             )
-        if status == 404 or 300 <= status < 400:
+        if (status == 404 and not ABOUT_TOOLS.search(said)) or 300 <= status < 400:
             return UsageError(
                 f"{self.host} has no such model or path (HTTP {status}: {words}); "
                 f"check `{self._name_setting}`, and that `{self._setting}` is the base URL, which mostly ends in /v1."
             )
         message = f"{self.host} failed ({f'HTTP {status}: ' if status else ''}{words}); see its log."
-        return Rejected(message, said) if status in (400, 422) else Unavailable(message)
+        return Rejected(message, said) if status in (400, 422) or ABOUT_TOOLS.search(said) else Unavailable(message)
 
 
 _END: Any = object()

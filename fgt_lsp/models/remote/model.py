@@ -1,27 +1,34 @@
 """An answering model behind an OpenAI-compatible server. It has no way to bias attention."""
 
+import json
+import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from fgt_lsp.errors import Unavailable
+from fgt_lsp.errors import TooLong, ToolsRefused, Unavailable
 from fgt_lsp.events import POLL_SECONDS, Listener, check
-from fgt_lsp.models.protocol import Generated, Message, Sampling, text_of
-from fgt_lsp.models.remote import chat
-from fgt_lsp.models.remote.endpoint import Endpoint, Rejected
+from fgt_lsp.models.answerer import OnText, was_cut
+from fgt_lsp.models.protocol import Generated, Message, Sampling, ToolCall, text_of, tools_in
+from fgt_lsp.models.remote import chat, thoughts
+from fgt_lsp.models.remote.endpoint import ABOUT_TOOLS, Endpoint, Rejected
+from fgt_lsp.models.remote.servers import Served, Server
 from fgt_lsp.models.repeats import Repeats
+from fgt_lsp.models.written_calls import WrittenCalls
 from fgt_lsp.results import ModelStatus
 
-CONTEXT_TOKENS = 8192
-# Where a server lists no window. Ollama has the small one, and silently drops the start of a longer prompt.
-SMALL_WINDOW, LARGE_WINDOW = 4096, 32_768
+CONTEXT_TOKENS = 10_000
+ASSUMED_WINDOW = 32_768  # where a server tells none; it says so if that is too much, or its count of tokens shows it
+MIN_WINDOW = 1024
 AT_ONCE = 4
 MAX_TOKEN_CHARS = 16
-BYTES_PER_TOKEN = 3  # on the safe side for code, since the server's tokenizer is out of reach
+# The server's tokenizer is out of reach. Code usually takes the first, and the second is safe for filling a window.
+BYTES_PER_TOKEN, SAFE_BYTES_PER_TOKEN = 3.8, 3
 TOKENS_PER_MESSAGE = 8
 
 
@@ -30,17 +37,18 @@ class RemoteChoice:
     url: str
     name: str
     seconds: float
-    has_own_context: bool = False  # whether the user has set `context_tokens`
+    context_tokens: int = 0  # if the user has set it, the window is taken to hold that
 
 
 @dataclass(frozen=True)
 class RemoteSession:
     name: str
-    window: int
+    served: Served
     endpoint: Endpoint
     seconds: float
     cancel: threading.Event
     dialect: chat.Dialect
+    assumed_window: int
     has_focus = False
     precision = "unknown"
 
@@ -48,42 +56,78 @@ class RemoteSession:
     def identity(self) -> str:
         return self.name
 
+    @property
+    def window(self) -> int:
+        return self.served.window or self.dialect.window or self.assumed_window
+
+    @property
+    def parameters(self) -> int:
+        return self.served.parameters
+
+    @property
+    def advice(self) -> str:
+        return self.served.advice
+
+    @property
+    def has_tools(self) -> bool:
+        return self.served.has_tools and self.dialect.has_tools is not False
+
     def count(self, texts: list[str]) -> list[int]:
-        return [-(-len(text.encode()) // BYTES_PER_TOKEN) for text in texts]
+        return [math.ceil(len(text.encode()) / BYTES_PER_TOKEN) for text in texts]
 
     def measure(self, messages: list[Message]) -> int:
-        return sum(self.count(list(map(text_of, messages)))) + TOKENS_PER_MESSAGE * (len(messages) + 1)
+        return _estimate(messages, SAFE_BYTES_PER_TOKEN)
 
-    def generate(self, messages: list[Message], sampling: Sampling, on_text: Callable[[str], None]) -> Generated:
+    def generate(self, messages: list[Message], sampling: Sampling, on_text: OnText) -> Generated:
         """The question is sent again only before any of its answer has been shown."""
         usual: dict[str, Any] = {
             "model": self.name,
-            "messages": [{"role": message["role"], "content": text_of(message)} for message in messages],
+            "messages": list(map(chat.as_sent, messages)),
+            "tools": tools_in(messages) or None,
             "temperature": sampling["temperature"],
             "stream_options": {"include_usage": True},
             "seed": sampling["seed"],
         }
+        dialect, room = self.dialect, self.window - self.measure(messages)
+        quotes_closer = any(thoughts.CLOSER in text_of(message) for message in messages)
         while True:
-            thinks, reply = self.dialect.thinks, _Reply(sampling["max_new_tokens"])
-            request = self.dialect.request(usual, reply.limit)
+            thinks, reply = dialect.thinks, _Reply(sampling["max_new_tokens"], bool(usual["tools"]))
+            request = dialect.request(usual, reply.limit, room)
             coming = self.endpoint.stream(partial(chat.pieces, request=request), self.seconds, self.cancel)
             try:
                 with closing(coming):
-                    for text in (repeats := Repeats()).without(reply.texts(coming)):
-                        on_text(text)
+                    reply.read(thoughts.apart(coming, dialect, quotes_closer=quotes_closer), on_text)
             except Rejected as error:
-                if self.dialect.adapts_to(error.said, request):
+                if not reply.pieces and dialect.adapts_to(error.said, request):
                     continue
-                raise
-            if not (reply.ending or repeats.looped):
+                if not usual["tools"]:
+                    raise
+                if dialect.has_tools is None and ABOUT_TOOLS.search(error.said):
+                    dialect.has_tools = False
+                raise ToolsRefused(str(error)) from error
+            if not (reply.ending or reply.looped):
                 raise self.endpoint.cut()
+            dialect.has_tools = True if usual["tools"] else dialect.has_tools
             # Some servers hide the thoughts, and then only the spent tokens tell.
-            self.dialect.thinks |= bool(reply.thoughts) or (not reply.pieces and reply.ending == "length")
-            if reply.pieces or thinks == self.dialect.thinks:
-                return reply.generated(self.measure(messages), repeats.looped)
+            dialect.thinks |= bool(reply.thoughts) or (not (reply.pieces or reply.calls) and reply.ending == "length")
+            if reply.pieces or reply.calls or thinks == dialect.thinks:
+                return self._uncut(reply.generated(_estimate(messages, BYTES_PER_TOKEN)), messages)
+
+    def _uncut(self, generated: Generated, messages: list[Message]) -> Generated:
+        """A server that tells no window, such as Ollama behind a proxy, may drop what does not fit without a word."""
+        if not self.served.window and generated["prompt_tokens"] >= MIN_WINDOW and was_cut(self, messages, generated):
+            self.dialect.window = generated["prompt_tokens"]
+            raise TooLong(f"{self.endpoint.host} read only a part of the prompt; raise its context size.")
+        return generated
 
     def follow(self, messages: list[Message], sampling: Sampling, answer: str) -> None:
         """The chat interface does not show the loss on a given text."""
+
+
+def _estimate(messages: list[Message], bytes_per_token: float) -> int:
+    more = [*tools_in(messages), *(each for message in messages for each in message.get("calls", ()))]
+    size = sum(len(text.encode()) for text in (*map(text_of, messages), *map(json.dumps, more)))
+    return math.ceil(size / bytes_per_token) + TOKENS_PER_MESSAGE * (len(messages) + 1)
 
 
 @dataclass
@@ -91,21 +135,42 @@ class _Reply:
     """Counts what comes, and ends it at the `limit`, which a server may ignore."""
 
     limit: int
+    may_call: bool
     started: float = field(default_factory=time.perf_counter)
     first: float = 0
     last: float = 0
     pieces: int = 0
     thoughts: int = 0
     ending: str = ""
+    looped: bool = False
     usage: dict[str, Any] = field(default_factory=dict)
+    calls: list[ToolCall] = field(default_factory=list)
+    _fragments: list[object] = field(default_factory=list)
+    _next: chat.Piece | None = None  # with which the text starts anew
 
-    def texts(self, coming: Iterable[chat.Piece]) -> Iterator[str]:
-        chars = thought = 0
-        for piece in chat.with_thoughts_apart(coming):
+    def read(self, coming: Iterator[chat.Piece], on_text: OnText) -> None:
+        repeats, written = Repeats(), WrittenCalls()
+        texts = self._texts(coming)
+        for text in repeats.without(written.without(texts) if self.may_call else texts):
+            on_text(text)
+        self.looped, self.calls = repeats.looped, chat.joined(self._fragments) or written.found
+        if piece := self._next:
+            on_text(None)
+            self._next, self.pieces, self.thoughts = None, 0, 0
+            self.read(chain([piece._replace(anew=False)], coming), on_text)
+
+    def _texts(self, coming: Iterable[chat.Piece]) -> Iterator[str]:
+        chars = unseen = 0
+        for piece in coming:
+            if piece.anew:
+                self._next = piece
+                return
             self.ending, self.usage = piece.ending or self.ending, piece.usage or self.usage
-            self.thoughts, thought = self.thoughts + bool(piece.thought), thought + len(piece.thought)
+            self._fragments += piece.calls
+            self.thoughts += bool(piece.thought)
+            unseen += len(piece.thought) + len(piece.calls)
             is_over = piece.text and _is_past(self.limit, self.pieces + 1, chars)
-            if is_over or _is_past(self.limit + chat.THINKING_TOKENS, self.thoughts, thought):
+            if is_over or _is_past(self.limit + chat.THINKING_TOKENS, self.thoughts + len(self._fragments), unseen):
                 self.ending = "length"
                 return
             if piece.text:
@@ -113,7 +178,7 @@ class _Reply:
                 self.first = self.first or self.last
                 yield piece.text
 
-    def generated(self, estimate: int, looped: bool) -> Generated:
+    def generated(self, estimate: int) -> Generated:
         count = (0 if self.thoughts else chat.count_in(self.usage, "completion_tokens")) or self.pieces
         return Generated(
             prompt_tokens=chat.count_in(self.usage, "prompt_tokens") or estimate,
@@ -122,7 +187,8 @@ class _Reply:
             first_token_seconds=max(0, self.first - self.started),
             tokens_per_second=(count - 1) / (self.last - self.first) if self.last > self.first else 0.0,
             truncated=self.ending == "length",
-            looped=looped,
+            looped=self.looped,
+            calls=self.calls,
         )
 
 
@@ -141,6 +207,7 @@ class RemoteModel:
         self.context_tokens = CONTEXT_TOKENS
         self._choice, self._listener = choice, listener
         self._endpoint = Endpoint(choice.url, "endpoint", "model")
+        self._server = Server(self._endpoint, choice.seconds)
         self._dialect, self._turns = chat.Dialect(), threading.Semaphore(AT_ONCE)
 
     @contextmanager
@@ -150,8 +217,12 @@ class RemoteModel:
         try:
             entry = self._endpoint.served(None if self._choice.name == "auto" else self._choice.name, cancel)
             self._announce(replace(self.status, name=str(entry.get("id")), state="ready"))
-            window = _window(entry) or (LARGE_WINDOW if self._choice.has_own_context else SMALL_WINDOW)
-            yield RemoteSession(self.status.name, window, self._endpoint, self._choice.seconds, cancel, self._dialect)
+            served, choice = self._server.about(entry, cancel), self._choice
+            self._dialect.thinks |= served.thinks
+            assumed = max(ASSUMED_WINDOW, 2 * choice.context_tokens)
+            yield RemoteSession(
+                self.status.name, served, self._endpoint, choice.seconds, cancel, self._dialect, assumed
+            )
         except Unavailable:
             self._announce(replace(self.status, state="error"))
             raise
@@ -171,10 +242,3 @@ class RemoteModel:
         if status != self.status:
             self.status = status
             self._listener.changed()
-
-
-def _window(entry: dict[str, Any]) -> int:
-    """vLLM and SGLang report the first, and llama.cpp the others. 0 if there is none."""
-    meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}
-    offered = (entry.get("max_model_len"), meta.get("n_ctx"), meta.get("n_ctx_train"))
-    return next((each for each in offered if isinstance(each, int) and each > 0), 0)

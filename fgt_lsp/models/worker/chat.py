@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -13,7 +14,7 @@ from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
 from fgt_lsp.errors import UsageError
-from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.models.protocol import Message, Part, Tool, tools_in
 
 _SLOT = re.compile("\ue000([0-9]+)\ue001")
 # Some templates write the date, which would change answers and void the prefix cache daily.
@@ -100,24 +101,55 @@ class Chat:
         decoder = DecodeStream(skip_special_tokens=True)
         return lambda token: decoder.step(self._full, token) or ""
 
+    @cached_property
+    def has_tools(self) -> bool:
+        tool = Tool(name="a_tool_of_ours", description="", parameters={"type": "object", "properties": {}})
+        asked = [Message(role="user", parts=[Part(text="")], tools=[tool])]
+        try:
+            return tool["name"] in self._render(asked)
+        except UsageError:
+            return False
+
     def _render(self, messages: list[Message]) -> str:
-        numbers = iter(range(sum(len(message["parts"]) for message in messages)))
+        numbers, tools = iter(range(sum(len(message["parts"]) for message in messages))), tools_in(messages)
         turns = [
-            {"role": message["role"], "content": "".join(f"\ue000{next(numbers)}\ue001" for _ in message["parts"])}
+            self._turn(message, "".join(f"\ue000{next(numbers)}\ue001" for _ in message["parts"]), tools)
             for message in messages
         ]
         try:
-            return self._apply(turns)
+            return self._apply(turns, tools)
         except TemplateError:
             if turns[0]["role"] != "system":
                 raise UsageError("The model's chat template refuses a question; set `model` to another.") from None
             # Some templates have no system turn.
             turns[1]["content"] = f"{turns[0]['content']}\n\n{turns[1]['content']}"
-            return self._apply(turns[1:])
+            return self._apply(turns[1:], tools)
 
-    def _apply(self, turns: list[dict[str, str]]) -> str:
-        template = (
-            _FIXED_DATE + self._tokenizer.get_chat_template() if self._tokenizer.chat_template else _WITHOUT_TEMPLATE
-        )
+    def _turn(self, message: Message, content: str, tools: list[dict[str, Any]]) -> dict[str, Any]:
+        """A template has to see the values in a call, so they lose any markers. Some leave calls to the content."""
+        turn = {"role": message["role"], "content": content, "tool_call_id": message.get("answers")}
+        calls = [
+            {"name": each["name"], "arguments": self._defused(json.loads(each["arguments"]))}
+            for each in message.get("calls", ())
+        ]
+        if calls and "tool_calls" in self._template(tools):
+            ids = (each["id"] for each in message["calls"])
+            return turn | {"tool_calls": [{"id": next(ids), "type": "function", "function": each} for each in calls]}
+        return turn | {"content": json.dumps(calls)} if calls else turn
+
+    def _defused(self, value: object) -> object:
+        if isinstance(value, dict):
+            return {self._defused(key): self._defused(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self._defused, value))
+        return self._marker.sub("\ufffd", value.replace("\ue000", "\ufffd")) if isinstance(value, str) else value
+
+    def _template(self, tools: list[dict[str, Any]]) -> str:
+        if not self._tokenizer.chat_template:
+            return _WITHOUT_TEMPLATE
+        return _FIXED_DATE + str(self._tokenizer.get_chat_template(tools=tools or None))
+
+    def _apply(self, turns: list[dict[str, Any]], tools: list[dict[str, Any]]) -> str:
         options: dict[str, object] = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-        return str(self._tokenizer.apply_chat_template(turns, chat_template=template, **options))
+        template = self._template(tools)
+        return str(self._tokenizer.apply_chat_template(turns, tools=tools or None, chat_template=template, **options))

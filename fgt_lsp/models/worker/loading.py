@@ -40,6 +40,7 @@ class Model:
     speed: float
     loss: float
     weight_cache: WeightCache
+    parameters: int
     unpacked: list[QuantizedLinear] = field(default_factory=list)
 
     @cached_property
@@ -158,7 +159,8 @@ class _Source:
             )
             unpacked = maker.quantized if (where.device, where.precision) == ("cpu", "int8") else []
             unpacked.sort(key=lambda each: each.size)  # so that the threads that pack them finish together
-            model = Model(generator, self._chat, self._stop_tokens(), where, 0, 0, 0, weight_cache, unpacked)
+            size = sum(each.numel() for each in self.outline.parameters())
+            model = Model(generator, self._chat, self._stop_tokens(), where, 0, 0, 0, weight_cache, size, unpacked)
             decoder.logits(self._trial[:1], cache := KVCache(1, narrow=narrow))
             model.window = placement.window(where, decoder.window, cache.bytes_per_token)
             if not kernels.has_integer_kernel(devices[0]):  # the packed kernel rounds otherwise, so it cannot wait

@@ -10,13 +10,14 @@ import torch
 
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import check
-from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
+from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling, tools_in
 from fgt_lsp.models.repeats import Repeats
 from fgt_lsp.models.worker import hardware
 from fgt_lsp.models.worker.chat import Prompt
 from fgt_lsp.models.worker.cores import Cores
 from fgt_lsp.models.worker.decoding import generation
 from fgt_lsp.models.worker.loading import Model, load
+from fgt_lsp.models.written_calls import WrittenCalls
 
 TIMED_TOKENS = 256  # a shorter prefill says little about the speed
 
@@ -64,7 +65,13 @@ class Service:
         )
         where = model.placement
         return Loaded(
-            device=where.device, precision=where.precision, window=model.window, speed=model.speed, loss=model.loss
+            device=where.device,
+            precision=where.precision,
+            window=model.window,
+            speed=model.speed,
+            loss=model.loss,
+            parameters=model.parameters,
+            has_tools=model.chat.has_tools,
         )
 
     def _prompt(self, messages: list[Message], sampling: Sampling) -> Prompt:
@@ -77,7 +84,7 @@ class Service:
         started = first = last = time.perf_counter()
         model, generator = self._model, self._model.generator
         prompt, stream, repeats = self._prompt(messages, sampling), model.chat.stream(), Repeats()
-        count, ended, tail = 0, False, ""
+        count, ended, tail, calls = 0, False, "", WrittenCalls()
 
         def opens_a_block(token: int) -> bool:
             return "```" in tail + model.chat.spell(token)
@@ -93,7 +100,8 @@ class Service:
                 count, last, tail = count + 1, time.perf_counter(), (tail + model.chat.spell(token))[-2:]
                 yield stream(token)
 
-        for text in filter(None, repeats.without(pieces()) if "blocks" in sampling else pieces()):
+        words = calls.without(pieces()) if tools_in(messages) else pieces()
+        for text in filter(None, repeats.without(words) if "blocks" in sampling else words):
             self._on_text(text)
         if generator.read_tokens >= TIMED_TOKENS:
             model.note_speed(generator.read_tokens / generator.read_seconds)
@@ -105,6 +113,7 @@ class Service:
             tokens_per_second=(count - 1) / (last - first) if count > 1 else 0.0,
             truncated=not (ended or repeats.looped),
             looped=repeats.looped,
+            calls=calls.found,
         )
 
     def _follow(self, messages: list[Message], sampling: Sampling, answer: str) -> float:

@@ -1,0 +1,107 @@
+"""The prompt of a model that reads wide: the evidence, with as much of the code around it as its budget holds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from fgt_lsp.answering.context import follow_up, numbered, prompt
+from fgt_lsp.answering.context.numbered import Entry
+from fgt_lsp.answering.context.packing import Item
+from fgt_lsp.answering.context.prompt import Fitted, Frame, Turn
+from fgt_lsp.models.answerer import ModelSession
+from fgt_lsp.models.protocol import Message, Part
+from fgt_lsp.results import Hit, Quote
+
+DIFF_SHARE = 0.6  # of the budget, at most
+FOLLOW_UP_SHARE = 0.3  # of the budget: so much of a follow-up's best code is added, where the last prompt lacks it
+MAX_GROWTH = 2  # budgets, past which a conversation starts a new prompt
+DIFF_CUT = "(The diff is too long to show whole. Say that you have not seen these parts: {paths})\n"
+MAX_CUT_PATHS = 20
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`items` come first, and then what `context` gives for a budget. Only the items and `quotes` get the focus.
+
+    A small model cites no lines and would copy their numbers, so for it only each excerpt's title has them.
+    """
+
+    items: Sequence[Item]
+    context: Callable[[int], Iterable[Hit]]
+    quotes: Sequence[Quote]
+    diff: Sequence[Entry]
+    is_numbered: bool
+
+    def asking(self, question: str, parts: Sequence[Part], chunks: Sequence[Hit]) -> Message:
+        leads: list[Hit | Quote] = [*(each.hit for each in self.items), *self.quotes]
+        scores = [max((own.score for own in leads if _overlap(own, hit)), default=0) for hit in chunks]
+        relevance = [max(0, each) / max(scores) if max(scores) > 0 else 0 for each in scores]
+        return Message(
+            role="user",
+            parts=[*parts, Part(text="\n" * self.is_numbered + f"Question: {question}", relevance=relevance)],
+        )
+
+    def excerpts(self, chunks: Sequence[Hit]) -> list[Part]:
+        return [self._excerpt(hit, before) for before, hit in zip([None, *chunks], chunks, strict=False)]
+
+    def affordable(self, session: ModelSession, budget: int) -> list[Hit]:
+        def cost(hits: list[Hit]) -> list[int]:
+            return session.count([self._excerpt(hit, hit)["text"] for hit in hits])
+
+        return numbered.affordable(chain((each.hit for each in self.items), self.context(budget)), cost, budget)
+
+    def _excerpt(self, hit: Hit, before: Hit | None) -> Part:
+        if not self.is_numbered:
+            return prompt.excerpt(hit, self.quotes)
+        text, lines, wanted = (
+            numbered.written(hit, before),
+            numbered.lines_of(hit),
+            prompt.focus_lines(hit, self.quotes),
+        )
+        first = text.count("\n") - len(lines)
+        rows = [row for row, (number, _) in enumerate(lines, first) if number in wanted]
+        return Part(text=text, excerpt=True, marked=[first - 1, *rows])
+
+    def held_by(self, chunks: Sequence[Hit]) -> list[Item]:
+        return [each for each in self.items if not numbered.unread(each.hit, chunks)]
+
+
+def fit(session: ModelSession, frame: Frame, reading: Reading, budget: int, spare: int) -> Fitted:
+    """It leaves `spare` tokens of the window for the model's steps, or a quarter of the room if that is less."""
+    frame, limit = prompt.framed(session, frame)
+    room = limit - session.measure(frame.around(reading.asking(frame.question, [], [])))
+    limit -= min(spare, room // 4)
+    diff = numbered.first_entries(reading.diff, session.count, int(DIFF_SHARE * min(budget, room * 3 // 4)))
+    if paths := list(dict.fromkeys(each.path for each in reading.diff[len(diff) :])):
+        diff.append(
+            Entry(DIFF_CUT.format(paths=", ".join(paths[:MAX_CUT_PATHS]) + ", ..." * (len(paths) > MAX_CUT_PATHS)))
+        )
+    left = min(budget, room) - sum(session.count([each.text for each in diff]))
+    taken = reading.affordable(session, left)
+
+    def fitted(count: int) -> Fitted:
+        code = numbered.arranged(taken[:count])
+        chunks = [*code, *(each.hit for each in diff if each.hit)]
+        asking = reading.asking(frame.question, [*reading.excerpts(code), *(each.part for each in diff)], chunks)
+        return Fitted(frame.around(asking), reading.held_by(code), chunks, frame.max_new_tokens)
+
+    return fitted(prompt.most(len(taken), lambda count: session.measure(fitted(count).messages) <= limit))
+
+
+def continued(
+    session: ModelSession, frame: Frame, reading: Reading, last: Turn, budget: int, spare: int
+) -> Fitted | None:
+    """The last prompt and its answer, then the best of the code that it lacks. None if that does not fit."""
+    best = numbered.arranged(reading.affordable(session, int(FOLLOW_UP_SHARE * budget)))
+    new = [piece for hit in best for piece in numbered.unread(hit, last.chunks)]
+    chunks = [*(follow_up.rescored(old, reading.items) for old in last.chunks), *new]
+    asking = reading.asking(frame.question, reading.excerpts(new), chunks)
+    messages = [frame.system, *last.messages[1:], prompt.said("assistant", last.answer), asking]
+    fits = session.measure(messages) + frame.max_new_tokens + min(spare, session.window // 4) <= session.window
+    if fits and sum(session.count([hit.text for hit in chunks])) <= MAX_GROWTH * budget:
+        return Fitted(messages, reading.held_by(chunks), chunks, frame.max_new_tokens)
+    return None
+
+
+def _overlap(one: Hit | Quote, other: Hit) -> bool:
+    return one.uri == other.uri and one.start <= other.end and other.start <= one.end

@@ -1,0 +1,1 @@
+"""The look-ups that a model asks for before it answers."""
