@@ -19,6 +19,7 @@ from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.view import View
 from fgt_lsp.models.remote.model import BYTES_PER_TOKEN
 from fgt_lsp.question.reading import read
+from fgt_lsp.results import Hit
 from fgt_lsp.retrieval import learned
 from fgt_lsp.retrieval.context.candidates import RANKED, Candidates, candidates
 from fgt_lsp.retrieval.context.surroundings import surroundings
@@ -53,7 +54,11 @@ class Example:
     def is_read(self, weights: learned.Weights | None, budget: int) -> bool:
         """Without `weights`, the ranking fills the budget."""
         ranked = (each.hit for each in self.ranking)
-        more = surroundings(self.snapshot, self.found, weights, self.evidence) if weights else ranked
+        more = (
+            surroundings(self.snapshot, self.found, weights, self.evidence, read(self.question.text).query.stems)
+            if weights
+            else ranked
+        )
         offered = (hit for own in ([each.hit() for each in self.evidence], more) for hit in own)
         taken = numbered.affordable(offered, _costs, budget)
         return measures.reads_evidence(self.question, [Lines(hit.path, hit.start, hit.end) for hit in taken])

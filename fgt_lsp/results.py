@@ -155,7 +155,7 @@ class Symbol(_Result):
 
 @dataclass(frozen=True)
 class Shown(_Result):
-    """One quote for each target that was asked for."""
+    """In the order of the targets."""
 
     quotes: list[Quote]
     complete: bool

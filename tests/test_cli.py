@@ -36,10 +36,11 @@ def on_terminal(*arguments, cwd):
 
 @pytest.mark.real_model
 def test_ask_prints_the_answer_and_then_its_sources(bakery, model_folder):
+    write(bakery, {".fgt.toml": "context_tokens = 2000"})
     plain = fgt("ask", "--root", bakery, "What does preheat_oven do?")
     answer = json.loads(fgt("ask", "--root", bakery, "--json", "What", "does", "preheat_oven", "do?").stdout)
     assert plain.returncode == 0 and plain.stdout.startswith(answer["text"])
-    assert "\nSources:\n  bakery/oven.py:6-8  preheat_oven\n" in plain.stdout
+    assert "\nSources:\n  bakery/oven.py:1-8\n" in plain.stdout
     assert "\nEvidence:\nbakery/oven.py:6-8  preheat_oven\n    6  def preheat_oven" in plain.stdout
     assert {
         "id",

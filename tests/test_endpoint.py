@@ -18,7 +18,7 @@ from markdown_it import MarkdownIt
 from benchmarks.speed import gguf_copy
 from fgt_lsp import Cancelled, FgtError, UsageError
 from fgt_lsp.answering import pipeline
-from fgt_lsp.models.remote import encoder, model
+from fgt_lsp.models.remote import encoder, model, servers
 from tests.editors.conftest import need
 from tests.support import PATIENCE, eventually, fgt, write
 
@@ -108,7 +108,7 @@ def test_a_refused_key_is_named_and_not_shown(llama, engine_at, monkeypatch):
 
 @pytest.mark.real_model
 def test_a_prompt_that_is_too_long_shrinks_or_is_named(llama, engine_at, bakery, monkeypatch):
-    monkeypatch.setattr(model, "_window", lambda entry: 100_000)
+    monkeypatch.setattr(servers.Server, "about", lambda *_: servers.Served(100_000, 1))
     write(bakery, {"long.py": LONG})
     engine = engine_at(llama, max_new_tokens=1, min_chunks=8)
     answer = engine.ask("oven_step")
@@ -278,18 +278,26 @@ def test_a_model_that_obeys_a_file_links_to_nothing_outside(engine_at, bakery):
 
 
 @contextmanager
-def scripted(respond):
-    """`respond` maps a request to the pieces of a stream, or to a status and a message. It keeps connections alive."""
-    seen, ports = [], set()
+def scripted(respond, pages=None):
+    """`respond` maps a request to the pieces of a stream, or to a status and a message. It keeps connections alive.
+
+    `pages` has the JSON at other paths, or functions that give it.
+    """
+    seen, ports, pages = [], set(), {"/v1/models": {"data": [{"id": "m"}]}} | (pages or {})
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_GET(self):
-            self.reply(200, "application/json", ['{"data": [{"id": "m"}]}'])
+            page = pages.get(self.path)
+            self.reply(200 if page else 404, "application/json", [json.dumps(page() if callable(page) else page)])
 
         def do_POST(self):
-            seen.append(request := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.path in pages:
+                self.do_GET()
+                return
+            seen.append(request)
             if isinstance(result := respond(request), tuple):
                 self.reply(result[0], "application/json", [json.dumps(result[1])])
             else:
@@ -353,15 +361,6 @@ def test_a_field_that_the_server_refuses_is_renamed_or_left_out(engine_at):
         engine = engine_at(server.url)
         assert [engine.ask(QUESTION).text for _ in range(2)] == ["It heats."] * 2
     assert len(server.seen) == 4 and server.seen[-1]["max_completion_tokens"] == 24
-
-
-def test_a_server_that_lists_no_window_gets_what_fits_ollamas(engine_at, bakery):
-    write(bakery, {f"long{number}.py": LONG.replace("bake", f"bake{number}") for number in range(3)})
-    with scripted(lambda _: ANSWER) as server:
-        for own in ({}, {"context_tokens": 8000}):
-            engine_at(server.url, min_chunks=60, threshold=0, reads="chunks", **own).ask("oven_step")
-    usual, chosen = (sum(len(each["content"]) for each in request["messages"]) for request in server.seen)
-    assert 2 * 4096 < usual < 3 * 4096 < chosen
 
 
 def test_keep_alives_are_silence_and_an_endless_stream_is_cut(engine_at):

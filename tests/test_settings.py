@@ -17,7 +17,7 @@ def test_later_sources_win(root, monkeypatch):
     monkeypatch.setenv("FGT_MIN_CHUNKS", "3")
     monkeypatch.setenv("FGT_TEMPERATURE", "3")
     got = load(root, temperature=4).settings
-    assert (got.max_new_tokens, got.seed, got.focus, got.min_chunks, got.temperature) == (512, 1, 2, 3, 4)
+    assert (got.max_new_tokens, got.seed, got.focus, got.min_chunks, got.temperature) == (1024, 1, 2, 3, 4)
 
 
 @pytest.mark.parametrize(

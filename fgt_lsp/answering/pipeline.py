@@ -157,7 +157,10 @@ def turn_of(plan: Plan, text: str) -> Turn:
         return Turn(question.text, text, topic=before)
     subject = plan.known.subject
     if task:
-        subject = task.meant.defined or subject or topic.subject_of(question, task.selection.passages, text)
+        subject = task.meant.defined or subject
+    # "It" after a commit, a file or a library's name is no definition, whatever the evidence has.
+    if task and not (subject or (before and question.pointer)):
+        subject = topic.subject_of(question, task.selection.passages, text)
     asked = before.question if before and question.pointer == "it" else question.text
     return Turn(question.text, text, topic=Topic(asked, symbol_of(subject) if subject else None))
 
@@ -189,6 +192,8 @@ def _written(
         blank, model=session.name, stats=replace(blank.stats, focus=means.settings.focus * session.has_focus)
     )
     answer = checked(blank, means.view.snapshot, task, written)
+    if answer.caveat == WEAK and written.is_free_to_choose and answer.citations:
+        answer = replace(answer, caveat="")  # it was about the quotes, which the answer need not stand on
     return answer, replace(turn, messages=written.fitted.messages, chunks=written.fitted.chunks)
 
 

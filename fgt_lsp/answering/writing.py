@@ -73,13 +73,17 @@ class Task:
 
 
 class Written(NamedTuple):
-    """The model's own words, unchecked. `told` is what it was given beside the question and its chunks."""
+    """The model's own words, unchecked. `told` is what it was given beside the question and its chunks.
+
+    It `is_free_to_choose` its lines if it read wide, and was asked to cite them.
+    """
 
     text: str
     generated: Generated
     fitted: Fitted
     steps: Sequence[Step] = ()
     told: Sequence[str] = ()
+    is_free_to_choose: bool = False
 
 
 class Manner(NamedTuple):
@@ -213,7 +217,9 @@ def _answer(
         if generated and not (rounds.left and (generated["calls"] or not "".join(pieces).strip())):
             generated = generated | {"first_token_seconds": waited + generated["first_token_seconds"]}
             told = [*rounds.told, *(each.text for each in task.diff)]
-            return Written("".join(pieces), generated, fitted, rounds.steps, told)
+            return Written(
+                "".join(pieces), generated, fitted, rounds.steps, told, manner.is_wide and not manner.is_brief
+            )
         keep(None)
         if generated and generated["calls"]:
             fitted = rounds.take(fitted, generated["calls"], callbacks)

@@ -93,7 +93,7 @@ class Queries(ABC):
         view, wanted = self._files(cancel or threading.Event()), [target] if isinstance(target, Target) else target
         if not 0 < len(wanted) <= MAX_TARGETS:
             raise BadQuestion(f"Give from 1 to {MAX_TARGETS} targets: names, files, PATH:LINE or PATH:FIRST-LAST.")
-        return Shown([show.quote(view, each) for each in wanted], view.complete)
+        return Shown([quote for each in wanted for quote in show.quotes(view, each)], view.complete)
 
     def grep(
         self,

@@ -168,8 +168,9 @@ _FORMS: dict[Lookup, tuple[str, ...]] = {
         r"what(?:'s| has)? (?:recently )?changed in X(?: recently| lately)?",
     ),
     "search": (
-        r"(?:when|why) did (?:we|they|you|i) (?:add|introduce|remove|drop|fix) (?P<words>.+)",
-        r"(?:which|what) commits? (?:added|introduced|removed|dropped|fixed|mentions?|(?:is|are) about) (?P<words>.+)",
+        r"(?:when|why) did (?:we|they|you|i) (?:(?:add|introduce) |(?=(?:remove|drop|fix) ))(?P<words>.+)",
+        r"(?:which|what) commits? (?:(?:added|introduced|mentions?|(?:is|are) about) |(?=(?:removed|dropped|fixed) ))"
+        r"(?P<words>.+)",
         r"LISTcommits (?:about|mentioning|that mention) (?P<words>.+)",
     ),
 }

@@ -82,7 +82,10 @@ _POINTS_AT_NOTHING = re.compile(
     re.IGNORECASE,
 )
 # In "When a cookie expires, is it deleted?", an earlier clause says what "it" is.
-_NOUN_PHRASE = re.compile(r"\b(?:an?|the|my|our|each|every) \w|^\W*(?:if|when) (?!i |it )|\w{2}s (?:are|were)\b", re.I)
+_NOUN_PHRASE = re.compile(
+    r"\b(?:an?|the|my|our|each|every) \w|^\W*(?:if|when) (?!i |it )|\w{2}s (?:are|were)\b|\b(?:are|were) \w{2,}s\b",
+    re.I,
+)
 _CLAUSE = re.compile(r"[,;.?] |\b(?:and|or|but|so|if|when|once|before|after|until|while|because|whether)\b", re.I)
 _ACTS = re.compile(r" (?:return|raise|throw|call|do)s?\b", re.IGNORECASE)  # as a function does
 _ASKS = re.compile(r"\b(?:does|did|is|can|will) $", re.IGNORECASE)
@@ -92,7 +95,8 @@ _ASPECTS = lexicon.VAGUE_STEMS | frozenset(
     terms.stemmed(
         terms.words(
             """parameter argument arg signature return value type default call caller callee test tested example error
-            exception raise throw side effect more detail else next go on give one come ok okay really sure"""
+            exception raise throw side effect more detail else next go on give one come ok okay really sure
+            only first second third last other"""
         )
     )
 )

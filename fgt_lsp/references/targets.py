@@ -12,7 +12,7 @@ from fgt_lsp.occurrences import model
 from fgt_lsp.occurrences.model import Use
 from fgt_lsp.references.graph import Grade, Graph, graph_of
 from fgt_lsp.references.languages import rules_of
-from fgt_lsp.references.symbols import column_of
+from fgt_lsp.references.symbols import column_of, is_in_tests
 from fgt_lsp.references.values import Defined, Instance, definitions_in
 from fgt_lsp.results import Place
 from fgt_lsp.text import shortened
@@ -78,7 +78,13 @@ def named(graph: Graph, name: str) -> list[Defined]:
     """All that a name can mean, source first. Its qualifiers may be classes, modules and folders."""
     *owners, own = re.split(r"\.|::|#(?<=\w#)|->|/", re.sub(r"[()*]|(?<=\w)!$", "", name))
     found = {each.main for each in graph.resolver.declared(own) if _is_within(each, owners)}
-    found = {each for each in found if each.facts.kind in _CODE} or found
+    code = {each for each in found if each.facts.kind in _CODE}
+    hides_values = not all(map(is_in_tests, code))  # a test's helper does not hide a value that the source exports
+    found = (
+        code | {each for each in found if not (hides_values or each.parent.number or is_in_tests(each))}
+        if code
+        else found
+    )
     found -= {each for each in found if each.facts.flags & model.CONSTRUCTOR and each.parent in found}
     return sorted(found, key=lambda each: (each.document.role, each.order))
 
@@ -100,7 +106,7 @@ def is_denied(graph: Graph, owner: str, name: str) -> bool:
     def lacks(kind: Defined) -> bool:
         rules, holders = rules_of(kind.document), [each for tier in resolver.lineage(kind) for each in tier]
         is_whole = all(isinstance(base, Instance) for holder in holders for base in resolver.bases(holder))
-        spelled = (name in (each.facts.members or ()) for each in holders)
+        spelled = (name in map(model.unmarked, each.facts.members or ()) for each in holders)
         return (
             rules.is_typed
             and not rules.extends_builtins
@@ -113,7 +119,11 @@ def is_denied(graph: Graph, owner: str, name: str) -> bool:
 
 
 def _is_within(defined: Defined, owners: list[str]) -> bool:
-    steps = iter([*re.split(r"[./]", defined.document.path), *defined.name.split(".")[:-1]])
+    """Go names a definition by its folder, so `context.Context` is not one in a file context.go."""
+    document = defined.document
+    is_go = document.language == "go" and "go" not in owners
+    path = (document.path.rpartition("/")[0] or document.key.root.name) if is_go else document.path
+    steps = iter([*re.split(r"[./]", path), *defined.name.split(".")[:-1]])
     is_direct = not owners or "." not in defined.name or defined.name.split(".")[-2] == owners[-1]
     return is_direct and all(owner in steps for owner in owners)
 

@@ -12,11 +12,17 @@ from fgt_lsp.references.values import Defined
 from fgt_lsp.results import Place, Quote
 
 
-def quote(view: View, target: str | Place) -> Quote:
-    """A place with a `start` and no `end` means the definition around that line, or else the chunk."""
-    place = _place(view, target.strip()) if isinstance(target, str) else target
-    if place is None:
-        return _whole(targets.find(view, str(target)))
+def quotes(view: View, target: str | Place) -> list[Quote]:
+    """One, or for a name with overloads in one file each of them."""
+    if place := _place(view, target.strip()) if isinstance(target, str) else target:
+        return [_at(view, place)]
+    found = targets.named(graph_of(view.snapshot), str(target).strip()[: targets.MAX_NAME_CHARS])
+    are_overloads = len({(each.document, each.name) for each in found}) == 1
+    return list(map(_whole, found if are_overloads else [targets.find(view, target)]))
+
+
+def _at(view: View, place: Place) -> Quote:
+    """A `start` without an `end` means the definition around that line, or else the chunk."""
     try:
         spot = view.spot(Place(view.full_path(place.path), place.start, place.end))
     except UsageError as error:

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from fgt_lsp import Cancelled, Place, UsageError
-from fgt_lsp.answering import writing
+from fgt_lsp.answering.context import instructions
 from fgt_lsp.engine.api import SessionEngine
 from fgt_lsp.engine.configuration import Configuration
 from fgt_lsp.events import LoggingListener
@@ -53,12 +53,31 @@ def prompts(monkeypatch):
 
 def test_the_model_reads_the_evidence_with_its_focus_on_the_chosen_lines(engine_with, prompts):
     events, question = [], "What is the highest heat that the oven is warmed to?"
-    answer = engine_with().ask(question, on_preview=events.append, on_chunks=events.append)
+    answer = engine_with(reads="evidence").ask(question, on_preview=events.append, on_chunks=events.append)
     assert (events[0].evidence, events[0].chunks, events[1]) == (answer.evidence, answer.chunks, answer.chunks)
     assert sorted(hit.text for hit in answer.chunks) == sorted(quote.text for quote in answer.evidence)
     marked = [part["text"].split("\n")[row] for part in prompts[0][-1]["parts"][:-1] for row in part["marked"]]
     assert "MAX_HEAT = 260" in marked and answer.source == "model"
     assert {quote.text.split("\n")[quote.line - quote.start] for quote in answer.evidence} <= set(marked)
+
+
+def test_a_local_model_reads_around_the_evidence_which_alone_gets_the_focus(engine_with, prompts):
+    answer = engine_with(context_tokens=2000).ask("What is the highest heat that the oven is warmed to?")
+    *excerpts, question = prompts[0][-1]["parts"]
+    quoted = [
+        any(each.uri == hit.uri and hit.start <= each.line <= hit.end for each in answer.evidence)
+        for hit in answer.chunks
+    ]
+    assert [each > 0 for each in question["relevance"]] == quoted and not all(quoted)
+    assert "MAX_HEAT = 260" in [excerpts[0]["text"].split("\n")[row] for row in excerpts[0]["marked"]]
+    assert "one short sentence" in question["text"] and "tools" not in prompts[0][0]
+
+
+def test_a_slow_model_reads_only_the_evidence(engine_with, monkeypatch):
+    (engine := engine_with()).ask(QUESTION)
+    monkeypatch.setattr(engine.session.runtime.parts.model, "context_tokens", 512)
+    answer = engine.ask(QUESTION)
+    assert sorted(hit.text for hit in answer.chunks) == sorted(quote.text for quote in answer.evidence)
 
 
 def test_an_answer_streams_from_the_selected_chunks(engine_with, prompts):
@@ -91,7 +110,7 @@ def test_it_in_a_follow_up_fetches_the_code_around_the_subject(engine_with):
 
 def test_the_marked_lines_are_the_title_and_the_definition(engine_with, prompts, bakery):
     write(bakery, {"long.py": LONG.replace("def oven_step_3", "@timed\ndef oven_step_3")})
-    engine_with(max_new_tokens=1).ask("oven_step_3")
+    engine_with(max_new_tokens=1, reads="evidence").ask("oven_step_3")
     part = prompts[0][-1]["parts"][0]
     title, *marked = (part["text"].split("\n")[line] for line in part["marked"])
     assert title.startswith("long.py, lines") and "def oven_step_3():" in marked and len(marked) <= 4
@@ -101,8 +120,8 @@ def test_only_a_question_for_code_may_get_a_code_block(engine_with, monkeypatch)
     def texts():
         return [engine.ask(each).text for each in ("Write a function that preheats the oven", "Quote preheat_oven.")]
 
-    engine = engine_with(max_new_tokens=24)
-    monkeypatch.setattr(writing, "_instruction", lambda _: "Reply only with Python code in a ```python block.")
+    engine = engine_with(max_new_tokens=24, reads="evidence")
+    monkeypatch.setattr(instructions, "after", lambda *_, **__: "Reply only with Python code in a ```python block.")
     assert ["```" in each for each in texts()] == [True, False]
 
 
@@ -111,12 +130,13 @@ def test_a_cut_answer_says_so(engine_with):
     assert answer.truncated and answer.stats.new_tokens == 3 and "`max_new_tokens`" in answer.markdown
 
 
-def test_a_follow_up_goes_on_from_the_earlier_prompt(engine_with, prompts):
-    engine = engine_with()
+@pytest.mark.parametrize("reads", ["auto", "evidence"])
+def test_a_follow_up_goes_on_from_the_earlier_prompt(engine_with, prompts, reads):
+    engine = engine_with(reads=reads, context_tokens=2000)
     first = engine.ask("What does add_sales_tax do?", id="first")
     second = engine.ask("Why?", follow_up="first")
     assert prompts[1][:2] == prompts[0] and text_of(prompts[1][2]) == first.text
-    assert text_of(prompts[1][3]).startswith("Question: Why? (about `add_sales_tax`)\n")
+    assert text_of(prompts[1][3]).count("Question: Why? (about `add_sales_tax`)\n") == 1
     assert engine.prompt(second.id).endswith(f"[assistant]\n{first.text}\n\n[user]\n{text_of(prompts[1][3])}")
     assert second.chunks[0].path == "bakery/till.py"
     assert second.stats.cached_tokens > first.stats.prompt_tokens
@@ -155,7 +175,7 @@ def test_without_memory_the_context_shrinks_and_the_answer_goes_on(engine_with, 
 
 
 def test_pin_and_mute(engine_with):
-    engine = engine_with(max_new_tokens=1)
+    engine = engine_with(max_new_tokens=1, reads="evidence")
     answer = engine.ask(QUESTION, pin=[Place("bakery/till.py")], mute=[Place("bakery/oven.py", 6), Place("gone.py")])
     assert [hit.path for hit in answer.chunks][:2] == ["bakery/till.py", "bakery/bread.py"]
     assert "bakery/oven.py" not in [hit.path for hit in answer.chunks]
@@ -236,7 +256,7 @@ def test_the_prompt_always_fits_the_window(bakery, engine_for, model_folder, tmp
         engine.ask("oven " * 300)
 
 
-def test_a_question_reads_one_snapshot_and_ranks_once(engine_with, bakery, monkeypatch):
+def test_a_question_reads_one_snapshot(engine_with, bakery, monkeypatch):
     engine, searches, search, session = engine_with(), [], Searcher.search, LocalModel.session
 
     def after_an_edit(*given):
@@ -246,7 +266,7 @@ def test_a_question_reads_one_snapshot_and_ranks_once(engine_with, bakery, monke
 
     monkeypatch.setattr(Searcher, "search", lambda *given: searches.append(given) or search(*given))
     monkeypatch.setattr(LocalModel, "session", after_an_edit)
-    assert "MAX_HEAT" in engine.ask(QUESTION).chunks[0].text and len(searches) == 1
+    assert "MAX_HEAT" in engine.ask(QUESTION).chunks[0].text and len({each[1] for each in searches}) == 1
 
 
 def test_an_answer_that_was_ranked_by_keywords_alone_is_not_complete(engine_with, encoder_folder, monkeypatch):

@@ -8,9 +8,10 @@ from fgt_lsp import Hit
 from fgt_lsp.answering import pipeline
 from fgt_lsp.answering.context.prompt import Fitted
 from fgt_lsp.answering.request import Means, Request
-from fgt_lsp.answering.verification import checks, claims
+from fgt_lsp.answering.verification import checks, claims, names
 from fgt_lsp.answering.writing import Written
 from fgt_lsp.question.reading import read
+from tests.support import write
 
 QUESTION = "How many times is a failed delivery tried again?"
 
@@ -46,6 +47,7 @@ def checked(index_only):
         ("`send_with_retries` calls `greet_server`.", ["send_with_retries calls greet_server"]),
         ("The `flush_outbox` function is called by `encode_letter`.", ["encode_letter calls flush_outbox"]),
         ("`send_with_retries` calls the transport.", []),
+        ("It gets `encode_letter`, then calls `deliver`.", []),
     ],
 )
 def test_claims_that_the_code_does_not_bear_out_are_marked(checked, text, unsupported):
@@ -53,6 +55,18 @@ def test_claims_that_the_code_does_not_bear_out_are_marked(checked, text, unsupp
     assert answer.unsupported == unsupported
     assert answer.markdown.count(" (no") == len(unsupported)
     assert not (unsupported and answer.citations)
+
+
+def test_a_number_may_be_given_in_another_unit(index_only):
+    code = Hit("a.py", "file:///a.py", 1, 1, "module", "", 1, {}, "", "AGE, SIZE = 31536000, 2097152")
+    doubts = claims.check(index_only.session.runtime.parts.index.snapshot, "365 days, 2 MiB, 365 hours.", "", [code])
+    assert [each.stop for each in doubts] == [len("365 days, 2 MiB, 365")]
+
+
+def test_a_java_method_is_a_member_of_its_class(root, engine_for):
+    engine = engine_for(write(root, {"Kiln.java": "class Kiln { void fire() {} }\nclass Pot { void glaze() {} }"}))
+    snapshot = engine.session.files(threading.Event()).snapshot
+    assert names.check(snapshot, "`Kiln.fire`, `Kiln.glaze`", "", [], is_new_code=False).unverified == ["Kiln.glaze"]
 
 
 def test_a_status_code_is_known_by_its_name(index_only):

@@ -270,3 +270,30 @@ def test_a_stopped_answer_can_be_followed_up(index_only):
 
 def test_a_huge_question_is_no_look_up():
     assert read("which " * 20_000).parts == read("who? " * 20_000).parts == ()
+
+
+NAMES = {
+    "app/limits.py": 'g = {"MAX_BYTES": 9}\n\ndef limit():\n    return g["MAX_BYTES"]\n\nHOOKS = [limit]\n',
+    "tests/test_limits.py": "MAX_BYTES = 1\n\ndef test_it():\n    def g(): return MAX_BYTES\n",
+    "web/context.go": 'package web\n\nimport "context"\n\ntype Context struct{}\n\nvar parent context.Context\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "words", "lines"),
+    [
+        ("Where is MAX_BYTES used?", "No model has read", [1, 4]),
+        ("Where is g defined?", "`g` is defined at", [1]),
+        ("Who calls limit?", "is called or handed over on 1 line", [6]),
+        ("Where is context.Context used?", "is not defined in this workspace", [7]),
+    ],
+)
+def test_a_name_means_what_the_source_means_by_it(root, engine_for, question, words, lines):
+    answer = engine_for(write(root, NAMES), model="none").ask(question)
+    assert words in answer.text and not answer.evidence[0].path.startswith("tests/")
+    assert all(any(each.start <= line <= each.end for each in answer.evidence) for line in lines)
+
+
+def test_it_after_a_librarys_name_becomes_no_definition(index_only):
+    second = index_only.ask("What is it given?", follow_up=index_only.ask("Who calls json.dumps?").id)
+    assert second.evidence and second.subject is None

@@ -54,6 +54,11 @@ LINES = {
         client(secret="«my-super-secret»")
         run(env=["DB_PASSWORD=«sunshine»"])
         run(DB_PASSWORD=other)
+        DB_USER, DB_PASSWORD = "«shop»", "«hunter22»"
+        password = "«hunter22»" if DEBUG else "«hunter23»"
+        API_KEYS = {{"live": "«{RANDOM}»"}}
+        COLUMNS = {{"password": "VARCHAR(255)", "secret": "bytea"}}
+        run(["mysqladmin", "ping", "-uroot", "-p«hunter22»"])
         parser.add_argument("--password", type=str, default="«sunshine»")
         password = f"{{prefix}}{{os.environ["PW"]}}"
         secret = "projects/shop/secrets/db"
@@ -197,11 +202,17 @@ LINES = {
         Change the password to be optional
         Switch the password to argon2id
         Fix the token in {HEX}
+        Use api key «{RANDOM}» for staging
         """
     + "\n".join(f"It was «{each}» before" for each in TOKENS),
 }
 BLOCKS = {
     "deploy.yaml": """
+        {"kind":"Secret","data":{"stripe":"«c3Vuc2hpbmU=»"}}
+
+        - value: «sunshine»
+          name: API_TOKEN
+
         apiVersion: v1
         data:
           stripe: «c3Vuc2hpbmU=»

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from tests.support import ENCODER, MODEL, fgt, workers_of
+from tests.support import ENCODER, MODEL, fgt, workers_of, write
 
 pytestmark = [pytest.mark.asyncio, pytest.mark.real_model, pytest.mark.usefixtures("model_folder")]
 
@@ -18,11 +18,12 @@ ENDLESS = {"max_new_tokens": 4000, "temperature": 10, "seed": 1}
 
 
 async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start, bakery, encoder_folder):
+    write(bakery, {".fgt.toml": "context_tokens = 2000"})
     editor = await start(embedder=ENCODER)
     answer = await editor.run("fgt.ask", question=QUESTION, id="mine")
-    first, *rest = editor.deltas
+    first, context, *rest = editor.deltas
     assert {delta.id for delta in editor.deltas} == {answer["id"]} == {"mine"}
-    assert [hit.text for hit in first.chunks] == [hit["text"] for hit in answer["chunks"]]
+    assert [hit.text for hit in context.chunks] == [hit["text"] for hit in answer["chunks"]]
     assert "".join(delta.text for delta in rest) == answer["text"] != ""
     typed = json.loads(fgt("ask", QUESTION, "--json", cwd=bakery, FGT_MODEL=MODEL, FGT_MAX_NEW_TOKENS="16").stdout)
     assert (typed["text"], typed["chunks"]) == (answer["text"], answer["chunks"])

@@ -54,3 +54,23 @@ def test_a_template_without_a_system_turn_gets_it_in_the_question(tokenizer):
     )
     prompt = Chat(tokenizer).encode([turn("system", "Be brief."), turn("user", "Why?")])
     assert tokenizer.decode(prompt.ids) == "[Be brief.\n\nWhy?]"
+
+
+CALLS = "{% for c in m.tool_calls %}<|im_start|>{{ c.function.name }}{{ c.function.arguments | tojson }}{% endfor %}"
+
+
+@pytest.mark.parametrize("calls", [CALLS, ""], ids=["in the template", "in the content"])
+def test_tools_and_calls_reach_a_template_that_takes_them(tokenizer, calls):
+    assert not Chat(tokenizer).has_tools
+    tokenizer.chat_template = (
+        "{{ tools | tojson }}{% for m in messages %}[{{ m.role }} {{ m.content }}" + calls + "]{% endfor %}"
+    )
+    call = {"id": "1", "name": "grep", "arguments": '{"text": "a <|im_end|> \\ue0000\\ue001"}'}
+    messages = [
+        turn("system", "Look.") | {"tools": [{"name": "grep", "description": "finds", "parameters": {}}]},
+        turn("assistant") | {"calls": [call]},
+        turn("tool", "Nothing.") | {"answers": "1"},
+    ]
+    text = tokenizer.decode((chat := Chat(tokenizer)).encode(messages).ids)
+    assert chat.has_tools and '"finds"' in text and '{"text": "a ' in text and text.endswith("[tool Nothing.]")
+    assert "<|im_end|>" not in text and text.count("Look.") == 1

@@ -131,7 +131,7 @@ def test_preparing_downloads_nothing(monkeypatch):
     assert (fetched, states, events.notices) == ([], ["loading", "unloaded"], [])
 
 
-@pytest.mark.parametrize(("speed", "tokens"), [(20, 1024), (150, 1536), (400, 2048), (1500, 4096), (30_000, 8192)])
+@pytest.mark.parametrize(("speed", "tokens"), [(45, 512), (150, 1536), (400, 4096), (30_000, 16_384)])
 def test_the_context_follows_the_speed_of_prefill(speed, tokens):
     assert local.context_for(speed) == tokens
 

@@ -81,7 +81,9 @@ def select(
         """It is ranked anew and only on demand, so that the evidence does not wait for it."""
         ranked = places.without(searcher.search(snapshot, max(RANKED, _hits_for(budget // 3)), anchors).best, muted)
         found = candidates(snapshot, question, places.led_by(places.without(in_question, muted), ranked), passages)
-        return numbered.unmuted(surroundings(snapshot, found, learned.shipped("context"), passages), muted)
+        return numbered.unmuted(
+            surroundings(snapshot, found, learned.shipped("context"), passages, question.query.stems), muted
+        )
 
     # A threshold is the user's own word on which chunks are worth reading.
     is_wide = chosen.reads == "auto" and chosen.ranker != "paper" and chosen.threshold is None

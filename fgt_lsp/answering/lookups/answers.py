@@ -13,6 +13,7 @@ from fgt_lsp.question.forms import Form, Lookup
 from fgt_lsp.question.reading import Part, Question
 from fgt_lsp.references import calls
 from fgt_lsp.references.graph import Graph, graph_of
+from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
 
 MAX_NAMESAKES = 3  # that each get their answer; of more, the user has to choose
@@ -71,8 +72,13 @@ def _answer(form: Form, meant: Meant, means: Means) -> Finding:
     if form.goal:
         goals = resolving.definitions(means.view, form.goal, meant)
         return facts.chain(graph, found[0], goals[0], means.cancel) if len(found) == len(goals) == 1 else Finding()
+    are_fields = found and all(each.facts.kind == "variable" and each.parent.number for each in found)
+    if _as_a_key(form, found, means) or (are_fields and form.lookup == "callers" and form.target.name.isidentifier()):
+        return Finding()  # what is called by a field's bare name is something else, such as a global
     if not found:
         return _undefined(form, means, must_be_foreign=True)
+    if form.lookup in ("subtypes", "children"):
+        found = [each for each in found if each.facts.kind == "class"] or found
     is_inside = meant.here and form.target.pointer == "this" and found[0].facts.line != meant.here.start
     if is_inside and form.lookup not in ("callers", "indirect", "tests"):  # it may be any name on that line
         return Finding()
@@ -80,7 +86,14 @@ def _answer(form: Form, meant: Meant, means: Means) -> Finding:
         return facts.namesakes(form.target.name, found)
     if len(found) > MAX_NAMESAKES:
         return facts.namesakes(form.target.name, found, "; ask again with one of them")
-    return sum((_FACTS[form.lookup](graph, each, means.cancel) for each in found), Finding())
+    findings = (_FACTS[form.lookup](graph, each, means.cancel) for each in found)
+    return sum({each.written(links=False): each for each in findings}.values(), Finding())  # builds' variants agree
+
+
+def _as_a_key(form: Form, found: list[Defined], means: Means) -> Finding:
+    """Where the source has a name as a string, if it defines none: the references know nothing of such uses."""
+    is_open = form.target.name and form.lookup in ("definition", "uses") and all(map(is_in_tests, found))
+    return facts.quoted(means.view, form.target.name, means.cancel) if is_open else Finding()
 
 
 def _undefined(form: Form, means: Means, *, must_be_foreign: bool) -> Finding:
@@ -106,7 +119,8 @@ def _background(part: Part, question: Question, meant: Meant, means: Means) -> F
     if question.kind == "steps":
         ends = [each[0] for name in part.names if len(each := resolving.definitions(means.view, name, meant)) == 1]
         found += [facts.chain(graph, ends[0], ends[-1], means.cancel)] if len(set(ends)) > 1 else []
-    for form in part.hints:
+    found += (_as_a_key(each, resolving.definitions(means.view, each.target, meant), means) for each in part.forms)
+    for form in part.hints if not any(found) or question.kind == "steps" else ():
         count = len(resolving.definitions(means.view, form.target, meant))
         if form.lookup in commits.LOOKUPS:
             found += [each for each in [commits.answer(form, meant, means)] if each.commits]

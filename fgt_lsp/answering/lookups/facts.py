@@ -1,15 +1,20 @@
 """Look-ups about one definition: its place, its callers, users and tests, its callees, its subtypes, and chains."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fgt_lsp.answering.rendering.finding import Code, Finding, Sentence, Word, counted, link_to
+from fgt_lsp.index.data.scope import Scope
+from fgt_lsp.index.view import View
 from fgt_lsp.occurrences import model
 from fgt_lsp.references import calls, impact, subtypes, trace
 from fgt_lsp.references.graph import Grade, Graph, Reference
 from fgt_lsp.references.symbols import is_in_tests
 from fgt_lsp.references.values import Defined
+from fgt_lsp.results import Place
+from fgt_lsp.retrieval import grep
 from fgt_lsp.retrieval.evidence import passages
 from fgt_lsp.retrieval.evidence.layout import layout_of
 from fgt_lsp.retrieval.evidence.passages import Passage
@@ -32,7 +37,12 @@ def implementation(graph: Graph, target: Defined, cancel: threading.Event) -> Fi
 def callers(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
     if target.facts.kind not in ("function", "class"):
         return uses(graph, target, cancel)
-    return _incoming(target, calls.callers(graph, target, cancel), "called")
+    found = calls.callers(graph, target, cancel)
+    return _incoming(target, found, "called" if all(map(_runs_it, found)) else "called or handed over")
+
+
+def _runs_it(reference: Reference) -> bool:
+    return reference.use.role == model.CALL or bool(reference.target.facts.flags & model.PROPERTY)
 
 
 def uses(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
@@ -44,6 +54,21 @@ def spelled(name: str, found: list[Reference], verb: str, *, is_foreign: bool) -
     """For a name that is no definition of the workspace."""
     said = " is not defined in this workspace. It" * is_foreign + f" is {verb} on {counted(len(found), 'line')}:"
     return Finding([Sentence([Code(name), said]), *_rows(found, LISTED, "uses it")] if found else [])
+
+
+def quoted(view: View, name: str, cancel: threading.Event) -> Finding:
+    """The lines of source that have a name as a string, as they have a setting's key or an environment variable."""
+    source = view.within(Scope.of((), "source", []))
+    found = grep.grep(source, f"[\"']{re.escape(name)}[\"']", LISTED, cancel, regex=True, ignore_case=False)
+    lines = [passages.line_of(view.spot(Place(each.uri)).document, each.line) for each in found.matches]
+    rows = [
+        Sentence(
+            [link_to(match.in_) if match.in_ else "The top level", " at"], replace(line, why=f"spells {name}"), "-"
+        )
+        for match, line in zip(found.matches, lines, strict=True)
+    ]
+    opening = Sentence([Code(name), f" is a string on {counted(found.total, 'line')} of source:"])
+    return Finding([opening, *rows] if rows else [])
 
 
 def _incoming(target: Defined, found: list[Reference], verb: str) -> Finding:
@@ -120,7 +145,9 @@ def indirect(graph: Graph, target: Defined, cancel: threading.Event) -> Finding:
 
 def chain(graph: Graph, start: Defined, goal: Defined, cancel: threading.Event) -> Finding:
     """The surest and shortest one. Empty if none is found, since control has other ways than calls."""
-    if not (paths := trace.between(graph, start, goal, cancel, CHAIN_EXPLORED)[0]):
+    found = trace.between(graph, start, goal, cancel, CHAIN_EXPLORED)[0]
+    # That some `thing.name` is the function of that name, and is run later, would be two guesses.
+    if not (paths := [each for each in found if all(_runs_it(step) or step.grade != Grade.BY_NAME for step in each)]):
         return Finding()
     most = max(3, min(passages.LINES, CHAIN_LINES // (len(paths[0]) + 1)))
     sentences = [Sentence(["From ", start, " to ", goal, ":"])]

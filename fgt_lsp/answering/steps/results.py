@@ -32,15 +32,13 @@ class Giving:
     why: str
 
     def of(self, tool: str, result: Located) -> tuple[list[Entry], str]:
-        """With a few words on it for the user."""
+        """With a few words on it for the user, unless it is code."""
         if isinstance(result, History | Map):
             entries = [Entry(f"{line}\n") for line in shown.page(result).written(links=False).split("\n") if line]
             return self._within(entries), counted(len(result.commits), "commit") if isinstance(result, History) else ""
         if isinstance(result, Search | Shown | Evidence):
             hits = result.hits if isinstance(result, Search) else list(map(_hit, result.quotes))
-            entries = self._code(hits, NEW_HITS if isinstance(result, Search) else len(hits))
-            lines = sum(each.hit.end - each.hit.start + 1 for each in entries if each.hit)
-            return entries, f"read {counted(lines, 'new line')}" if lines else "nothing new"
+            return self._code(hits, NEW_HITS if isinstance(result, Search) else len(hits)), ""
         rows = shown.rows(tool, result)
         places = sum(bool(row.uri and row.depth) for row in rows)
         return self._within(list(self._rows(rows))), counted(places, "line") if places else "nothing found"

@@ -9,16 +9,17 @@ from typing import Any
 
 from fgt_lsp.answering.context.numbered import Entry
 from fgt_lsp.answering.context.prompt import Fitted
+from fgt_lsp.answering.rendering.finding import counted
 from fgt_lsp.answering.request import Callbacks, Means
 from fgt_lsp.answering.steps.results import Giving
-from fgt_lsp.errors import BadQuestion, Cancelled, FgtError
+from fgt_lsp.errors import Cancelled, FgtError
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.models.answerer import ModelSession
 from fgt_lsp.models.protocol import Message, Part, ToolCall
 from fgt_lsp.results import Hit, Step
 from fgt_lsp.text import shortened, well_formed
 
-MAX_CALLS = 8  # in one round
+MAX_CALLS, MAX_TARGETS = 8, 12  # in one round, and in one call
 ROUND_SHARE = 0.6  # of the tokens that are left, unless it is the last round
 MIN_TOKENS = 100  # with fewer left, there is no further round
 MAX_ARGUMENT_CHARS = 2000
@@ -76,15 +77,25 @@ class Rounds:
     def _run(
         self, tool: str, arguments: dict[str, Any], title: str, read: Sequence[Hit], allowance: int
     ) -> tuple[list[Entry], str]:
-        giving = Giving(self.means.view, self.muted, read, self.session.count, allowance, f"looked up: {title}")
-        try:
-            if not self.means.tools:
-                raise BadQuestion("There are no tools.")
-            return giving.of(tool, self.means.tools.run(tool, arguments, self.means.cancel))
-        except Cancelled:
-            raise
-        except FgtError as error:
-            return [Entry(f"{shortened(str(error), max(200, 2 * allowance))}\n")], shortened(str(error), 80)
+        """Each target of `show` is looked up by itself, so that one wrong name does not cost the others."""
+        tools = self.means.tools
+        assert tools, "none were offered"
+        targets, entries, outcomes = arguments.get("target"), list[Entry](), list[str]()
+        is_split = tool == "show" and isinstance(targets, list) and 1 < len(targets) <= MAX_TARGETS
+        for own in [arguments | {"target": each} for each in targets or ()] if is_split else [arguments]:
+            left = allowance - sum(self.session.count([each.text for each in entries]))
+            given = [*read, *(each.hit for each in entries if each.hit)]
+            giving = Giving(self.means.view, self.muted, given, self.session.count, left, f"looked up: {title}")
+            try:
+                found, outcome = giving.of(tool, tools.run(tool, own, self.means.cancel))
+            except Cancelled:
+                raise
+            except FgtError as error:
+                found, outcome = [Entry(f"{shortened(str(error), max(100, 2 * left))}\n")], shortened(str(error), 80)
+            entries += found
+            outcomes += filter(None, [outcome])
+        lines = sum(each.hit.end - each.hit.start + 1 for each in entries if each.hit)
+        return entries, outcomes[0] if outcomes else f"read {counted(lines, 'new line')}" if lines else "nothing new"
 
 
 def _sound(call: ToolCall, number: int) -> ToolCall:

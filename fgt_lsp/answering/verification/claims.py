@@ -17,6 +17,11 @@ NOT_READ, NO_CALL = "not in the quoted lines", "no such call in the code"
 MAX_NAMESAKES = 40
 
 _NUMBER = re.compile(r"(?<![\w.#$])(?:0[xX][\da-fA-F_]+|\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)")
+# What the code may count in, where an answer says "365 days" or "32 MB".
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
+_UNITS = {unit: (size, 1000 * size) for unit, size in _SECONDS.items()}
+_UNITS |= {f"{letter}{i}b": (1000**power, 1024**power) for power, letter in enumerate("kmg", 1) for i in ("", "i")}
+_UNIT = re.compile(rf" ?({'|'.join(_UNITS)})s?\b", re.IGNORECASE)
 _A_PLACE = re.compile(
     r"(?:\b(?:lines?|steps?|excerpts?)(?: ?\d+ ?(?:-|\u2013|to|and|,))? ?|\w:|[A-Za-z]-|\[)$", re.IGNORECASE
 )
@@ -26,7 +31,7 @@ _STRING = re.compile(
 _NAME = r"(?:[Tt]he )?(?:function |method )?(`?)([A-Za-z_$][\w$]*(?:(?:\.|::)[\w$]+)*)(?:\([^()`\n]*\))?"
 _KIND = r"(?: function| method)?"
 _CALL = re.compile(
-    rf"{_NAME}\1{_KIND}(?:,? (?:which|then|also|first|in turn|directly))* (calls|invokes|is (?:called"
+    rf"{_NAME}\1{_KIND}(?:, which| which)?(?: (?:then|also|first|in turn|directly))* (calls|invokes|is (?:called"
     rf"|invoked) (?:by|from)) (?={_NAME}\4())"
 )
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
@@ -63,7 +68,9 @@ def _value(number: str) -> float:
 
 def _literals(sentence: str, read: str, values: set[float]) -> Iterator[Doubt]:
     for match in _NUMBER.finditer(sentence):
-        if _value(match[0]) not in values and not _A_PLACE.search(sentence[max(0, match.start() - 20) : match.start()]):
+        measure = _UNIT.match(sentence, match.end())
+        forms = [_value(match[0]) * each for each in (1, *(_UNITS[measure[1].lower()] if measure else ()))]
+        if values.isdisjoint(forms) and not _A_PLACE.search(sentence[max(0, match.start() - 20) : match.start()]):
             unit = re.split(r"[^\w%]", sentence[match.end() :], maxsplit=1)[0]
             yield Doubt(match[0], match.end() + len(unit), NOT_READ)
     for match in _STRING.finditer(sentence):

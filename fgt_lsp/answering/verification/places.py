@@ -27,20 +27,20 @@ class Place(NamedTuple):
 
 
 class Written(NamedTuple):
-    """`erased` are the brackets that hold nothing but sound places, which links replace."""
+    """`erased` are the brackets that hold nothing but sound places, which links replace.
+
+    `doubts` are the places in square brackets, and so meant as citations, that are not sound.
+    """
 
     places: list[Place]
     erased: list[range]
+    doubts: list[Doubt]
 
     def blanked(self, text: str) -> str:
         """Of the same length."""
         for span in self.erased:
             text = text[: span.start] + " " * len(span) + text[span.stop :]
         return text
-
-    @property
-    def doubts(self) -> list[Doubt]:
-        return [Doubt(each.spelled, each.stop, UNREAD) for each in self.places if not each.chunks]
 
 
 def written(text: str, chunks: Sequence[Hit]) -> Written:
@@ -54,12 +54,14 @@ def written(text: str, chunks: Sequence[Hit]) -> Written:
             if own and all(each.chunks for each in own)
             else []
         )
-    erased = []
+    erased, doubts = [], list[Doubt]()
     for group in _GROUP.finditer(prose):
         rest = "".join(prose[at] for at in range(*group.span()) if not any(at in each for each in spans))
         if rest != group[0] and not re.search(r"\w", rest.replace(" and ", "")):
             erased.append(range(*group.span()))
-    return Written(places, erased)
+        unread = (each for each in places if not each.chunks and group.start() < each.stop < group.end())
+        doubts += (Doubt(each.spelled, each.stop, UNREAD) for each in unread if group[0].endswith("]"))
+    return Written(places, erased, doubts)
 
 
 def _places(match: re.Match[str], chunks: Sequence[Hit]) -> Iterator[Place]:

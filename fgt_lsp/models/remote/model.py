@@ -28,7 +28,7 @@ MIN_WINDOW = 1024
 AT_ONCE = 4
 MAX_TOKEN_CHARS = 16
 # The server's tokenizer is out of reach. Code usually takes the first, and the second is safe for filling a window.
-BYTES_PER_TOKEN, SAFE_BYTES_PER_TOKEN = 3.8, 3
+BYTES_PER_TOKEN, SAFE_BYTES_PER_TOKEN = 3.65, 3
 TOKENS_PER_MESSAGE = 8
 
 

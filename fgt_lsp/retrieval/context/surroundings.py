@@ -1,12 +1,14 @@
 """From the candidates to whole definitions, in the order in which they should fill a model's budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from fgt_lsp.chunking import notebook
+from fgt_lsp.index.data import terms
 from fgt_lsp.index.data.snapshot import Snapshot
 from fgt_lsp.index.data.spot import Spot
-from fgt_lsp.references.graph import graph_of
+from fgt_lsp.references.graph import Graph, graph_of
 from fgt_lsp.results import Hit
 from fgt_lsp.retrieval.context.candidates import Candidates
 from fgt_lsp.retrieval.context.spreading import function_rows
@@ -18,8 +20,8 @@ from fgt_lsp.retrieval.ranked import hit_of
 WHOLE_CHARS = 2400  # a longer function is read in parts,
 QUOTED_CHARS = 6000  # but the one around the best quote is whole up to here
 TITLE_CHARS = 60
-BREVITY = 0.75  # a definition costs that power of its size
-VALUES_OF, MAX_VALUES = 6, 6  # so many of the best definitions each come with so many of their constants
+BREVITY = 0.6  # a definition costs that power of its size
+VALUES_OF, MAX_VALUES = 25, 6  # so many of the best definitions each come with so many of their constants
 _REASONS = {
     "quoted": "around the evidence",
     "called": "called by one of the best matches",
@@ -31,7 +33,9 @@ _REASONS = {
 }
 
 
-def surroundings(snapshot: Snapshot, found: Candidates, weights: Weights, evidence: Sequence[Passage]) -> Iterator[Hit]:
+def surroundings(
+    snapshot: Snapshot, found: Candidates, weights: Weights, evidence: Sequence[Passage], stems: Collection[str]
+) -> Iterator[Hit]:
     """Each next one adds the most chance for its length. Its score is that chance, and it may overlap earlier ones."""
     graph, chances = graph_of(snapshot), found.chances(weights).tolist()
     first = [graph.row_at(each.document, each.line) for each in evidence[:1]]
@@ -56,14 +60,27 @@ def surroundings(snapshot: Snapshot, found: Candidates, weights: Weights, eviden
             continue
         end = document.chunks[number + len(rows) - 1].end
         yield replace(hit, end=end, text=Spot(document, rows, hit.start, end).text) if len(rows) > 1 else hit
-        named = values.named_by(graph, Passage(document, hit.start, end, hit.start)) if place < VALUES_OF else ()
-        constants = {own: name for name, _, own in named if own.owner and own.owner.parent.facts.kind != "function"}
-        for own, name in [each for each in constants.items() if _is_constant(*each)][:MAX_VALUES]:
-            yield replace(own, score=hit.score, why=f"sets {name}").hit()
+        for constant in (
+            islice(_constants(graph, Passage(document, hit.start, end, hit.start), stems), MAX_VALUES)
+            if place < VALUES_OF
+            else ()
+        ):
+            yield replace(constant, score=hit.score).hit()
 
 
-def _is_constant(setting: Passage, name: str) -> bool:
-    return name.isupper() or bool(setting.owner and not setting.owner.parent.number)
+def _constants(graph: Graph, passage: Passage, stems: Collection[str], depth: int = 2) -> Iterator[Passage]:
+    """What sets the constants that it names, and the fields that the question does. Each may name another."""
+    for setting, name in {own: name for name, _, own in values.named_by(graph, passage)}.items():
+        owner = setting.owner
+        if (
+            owner
+            and owner.facts.kind != "function"
+            and not (setting.document is passage.document and passage.first <= setting.line <= passage.last)
+        ):
+            is_asked = any(each in stems for each in terms.stems(name))
+            if name.isupper() or is_asked:
+                yield replace(setting, why=f"sets {name}")
+                yield from _constants(graph, setting, stems, depth - 1) if depth > 1 else ()
 
 
 def _chars(snapshot: Snapshot, rows: range) -> float:

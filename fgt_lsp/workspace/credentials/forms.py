@@ -13,6 +13,7 @@ class Form(NamedTuple):
     pattern: str
     most: tuple[Suspect, Suspect, Suspect] = (ANY, ANY, ANY)  # that is suspect in code, in settings and in prose
     may_be_code: bool = False  # a value without quotes may be an expression
+    is_key_last: bool = False
 
 
 _SETTINGS, _PROSE = (NONE, ANY, NONE), (NONE, NONE, ANY)
@@ -43,6 +44,11 @@ FORMS = [
     # Assignments, arguments and entries. The start takes in `hide ? "password" : "text"`, which is none of them.
     Form(rf"(?:\? *{_QUOTE})?{_KEY}{_IS}{_WRAPPER}?({_LITERAL}(?:\s*[+\\]?\s*{_LITERAL})*)"),
     Form(rf"{_KEY}{_IS}(\[\s*(?:{_LITERAL},?\s*)+)\]", _IF_UNUSUAL),
+    # Several at once: user, password = "a", "b"; password = "a" if debug else "b"; KEYS = {"live": "a"}
+    Form(rf"{_KEY}(?:, *\w+)* *:?= *\(?((?:{_LITERAL}, *)+{_LITERAL})\)?;?(?m:$)", (UNUSUAL, NONE, NONE)),
+    Form(rf"{_KEY}{_IS}(?:{_LITERAL} if [^\n]*? else|[^\n?\"']*\? *{_LITERAL} *:) *({_LITERAL})", _IF_UNUSUAL),
+    Form(rf"{_KEY}{_IS}[^\n?\"']*\? *({_LITERAL}) *:", _IF_UNUSUAL),
+    Form(rf"{_KEY}{_IS}\{{\s*{_STRING}: *((?:{_LITERAL},\s*{_STRING}: *)*{_LITERAL})", _IF_RANDOM),
     Form(rf"(?m)^[ \t]*(?:#[ \t]*define |ENV )?{_KEY}[ \t]+({_LITERAL})[ \t;]*(?:$|/[/*])"),
     # Defaults: getenv("KEY", "x"), env.KEY || "x", password = env("X", "x"), ${KEY:-x}, KEY: ${X:-x}
     Form(rf"""{_TAKES_A_KEY}\(\s*["':](?:\w+:)*{_KEY}{_QUOTE}?,\s*(?:\w+{_SIGN})?({_LITERAL})"""),
@@ -74,6 +80,7 @@ FORMS = [
     # Commands and SQL
     Form(rf"""[\s"']--{_KEY}(?: +|["'],\s*|["']?\n[ \t]*- )({_STRING}|\w{_WORD})""", (UNUSUAL, ANY, UNUSUAL)),
     Form(rf"()\b(?:mysql\w*|mariadb) (?:[^\n|]*? )??(?-i:-p){_ARGUMENT}"),
+    Form(r"""()\b(?:mysql\w*|mariadb)["'],[^\n\]]*?["'](?-i:-p)([^\s"']+)"""),
     Form(rf"()\b(?:sshpass|docker login|mongo(?:sh|dump|restore)|sqlcmd) (?:[^\n|]*? )??-p {_ARGUMENT}"),
     Form(rf"()\bredis-cli[^\n|]*? -a {_ARGUMENT}"),
     Form(rf"()\bcurl (?:[^\n|]|\\\n)*?(?:-u|--user) +{_QUOTE}?[\w.@-]*:({_WORD})"),
@@ -82,12 +89,14 @@ FORMS = [
     Form(rf"<{_KEY}(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?([^<>\n]*[^\s<>\]])(?:\]\]>)?\s*</"),
     Form(rf"""(?:name|key){_QUOTE}?{_SIGN}{_QUOTE}?(?:\w+:)*{_KEY}["',\s]+\w*value{_QUOTE}?{_SIGN}({_STRING})"""),
     Form(rf"name: *{_QUOTE}?{_KEY}{_QUOTE}?(?: *#.*)?\s+value: *{_REST}", (NONE, ANY, ANY)),
+    Form(rf"(?m)- value: *{_REST}\s+name: *{_QUOTE}?{_KEY}", (NONE, ANY, ANY), is_key_last=True),
     Form(rf"""name: *{_QUOTE}?{_KEY}{_QUOTE}?, *value: *([^\s"'}}]+)""", _SETTINGS),
     Form(rf"""(?:name|key)(?:=["']|>){_KEY}(?:["']|</\w+)>\s*(?:<value>|<string>)?([^<>\n]+)</""", _SETTINGS),
     Form(rf'variable "{_KEY}" *\{{[^{{}}]*?\bdefault *= *({_STRING})'),
     Form(rf'()(?:jwt|token)\w*": *\{{[^{{}}]*?"key": *({_STRING})'),
     # Sentences
     Form(f"{_NOUN}{_VERB}{_ODD}", _IF_UNUSUAL, may_be_code=True),
+    Form(f"{_NOUN} +{_ODD}", (NONE, NONE, RANDOM)),
     Form(rf"\b(password|passphrase){_VERB}({_STRING})", _PROSE),
     Form(r"(?m)\b(?:(?:re)?set|changed?|rotated?) (?:\w+ ){0,3}(password) (?:for \S+ )?to (\w+)\.?$", _PROSE),
     Form(rf"\b(password)(?: from|[*:]* \||[*:]+)? +{_ODD}", (NONE, NONE, UNUSUAL), may_be_code=True),

@@ -30,6 +30,7 @@ _KIND = r"""\bkind"?:[ \t]*["']?[Ss]ecret\b"""
 _ENTRY = re.compile(r"""(?m)^[ \t]*["']?([\w./-]+)["']?:(?:[ \t]+|$)(.*)""")
 _BLOCK = re.compile(r"(?m)([ \t]*).*(?:\n(?:\1[ \t].*|[ \t]*$))*+")  # a line, and those indented under it
 _IN_BRACES = re.compile(r""": +["']?([^\s"',{}]+)""")
+_JSON_DATA, _JSON_VALUE = re.compile(r'"(?:data|stringData)": ?\{([^{}\n]*+)\}'), re.compile(r': ?"([^"]+)"')
 _TEXT = re.compile(r"\S.*")
 
 
@@ -48,14 +49,16 @@ def spans(text: str, data: bytes, path: str) -> Iterator[Span]:
     forms, occurring = _forms(kind)
     for form in [forms[number] for number in occurring(data)] + [ANY_ENTRY] * bool(_NAMED_FOR_SECRETS.search(path)):
         for match in compiled(f"(?i){form.pattern}").finditer(data):
-            key = match[1].decode()
+            key, value = match[1 + form.is_key_last].decode(), match.span(2 - form.is_key_last)
             suspect = min(most, form.most[kind], suspect_under(key, kind == SETTINGS) if key else Suspect.ANY)
             if suspect and not re.match(rb"\? *[\"']", match[0]):
-                found = _values(text, match.span(2), key, form.may_be_code, kind)
+                found = _values(text, value, key, form.may_be_code, kind)
                 yield from found if any(is_credential(text[start:end], suspect, key) for start, end in found) else ()
     if (kind == SETTINGS and re.search(r"\.ya?ml\b", path)) or compiled(_KIND).search(data):
         for document in re.finditer(r"(?ms).*?(?:^---|\Z)", text):
             yield from _in_blocks(text, document, most)
+            for data_in_a_line in _JSON_DATA.finditer(text, *document.span()) if re.search(_KIND, document[0]) else ():
+                yield from (each.span(1) for each in _JSON_VALUE.finditer(text, *data_in_a_line.span(1)))
 
 
 def _values(text: str, span: Span, key: str, may_be_code: bool, kind: int) -> list[Span]:

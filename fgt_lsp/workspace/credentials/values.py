@@ -39,7 +39,7 @@ _KEYS = {
 _REFERENCE = re.compile(
     r"[$#]\{[\w.:\[\] -]+\}|\{[\w.:!\[\]()]*\}|\{\{|\$\([\w ./-]+\)|\$[A-Z_]{3,}|%[A-Z_]+%|%(\(\w+\))?[sdvq]\b|\\\("
 )
-# Templates, variables, paths, elisions, hashes, encrypted values and rules of validation
+# Templates, variables, paths, elisions, hashes, encrypted values, rules of validation and types of columns
 _STAND_IN = re.compile(
     r"""(\\?\$(\{|\([\w./<-]+(\s|\)|$))|\#\{|\{[{%]|<[%?]|`|![A-Za-z]+\ |~/|\.\.?/|[A-Z]:\\|\w+://).*
     | (arn|vault|env|file|classpath):.* | \(\(.*\)\) | .*\{[\w.]+[\[(] | [a-z_-]+(/[a-z\d_-]+){2,}
@@ -48,6 +48,7 @@ _STAND_IN = re.compile(
     | .*(\.\.\.|…|\*\*\*|xxxx|XXXX).* | [\W_]* | (?P<one>.)(?P=one)*
     | (\$(2[abxy]?|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)|pbkdf2\w*|argon2|bcrypt\w*|scrypt|md5|sha\d+)[$:].*
     | \{(?i:s?sha\d*|bcrypt|cipher|md5)\}.* | ENC[\[(].* | (required|nullable|sometimes)\|.* | \^.*\$
+    | (?i:(n?var)?(char|binary)\(\w+\)|bytea|blob)
     | (?i:(argon2|pbkdf2|sha-?\d|md5|base\d|utf-?\d|oauth\d|aes-?\d|[hr]s\d{3}|u?int\d|x509|pkcs\d)[\w-]{0,7}[a-z]*)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -55,7 +56,7 @@ _PLACEHOLDER = re.compile(
     rf"(?i)({STEMS}|auth|word|w?d|phrase|ential|s|api|access|private|client|app|db|database|user|name|my|the|an?|new"
     "|old|current|some|me|it|this|in|not|set|to|be|id|value|test(ing)?|foo|bar|baz|none|null|nil|true|false|yes|no|on"
     "|off|str(ing)?|text|hidden|required|optional|undefined|empty|default|change|bearer|basic|production|dev|include"
-    r"|omit|same|origin|read|write|inherit|invalid|wrong|bad|confirm(ation)?|[x_.-]){1,12}\d?"
+    r"|omit|same|origin|read|write|inherit|invalid|wrong|bad|confirm(ation)?|wort|[x_.-]){1,12}\d?"
 )
 _TO_FILL_IN = re.compile(r"\b(your\w*|here|example|sample|placeholder|dummy|fake|redacted|replace\w*|insert|todo)\b")
 _SENTENCE = re.compile(r"\b(the|to|of|for|is|are|be|must|not|or|and|with|in|at|if|please|enter|invalid|password)\b")

@@ -38,6 +38,7 @@ BARE = {
     "run-tests": ["How do I run the tests?"],
     "commits": ["What changed recently?"],
     "branch": ["What changed on this branch?"],
+    "review": ["Review this branch"],
     "history here": ["When did this line change?"],
 }
 
