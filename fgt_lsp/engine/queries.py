@@ -37,6 +37,8 @@ MAX_TARGETS = 100
 
 
 class Queries(ABC):
+    _explains = True  # whether a search's hits get a reason and a line to preview, which take a third of its time
+
     @property
     @abstractmethod
     def _messages(self) -> MessageIndex: ...
@@ -69,8 +71,9 @@ class Queries(ABC):
         view = view.within(scope)
         with parts.index.quiet():
             searcher = Searcher.of(view, parts.settings, read(query, looks_up=False), cancel)
-            ranking = searcher.search(view.snapshot, limit)
-        hits, found = with_matches(view.snapshot, searcher.query, ranking.best), ranking.found
+            ranking = searcher.search(view.snapshot, limit, explains=self._explains)
+        found, hits = ranking.found, [each.hit for each in ranking.best]
+        hits = with_matches(view.snapshot, searcher.query, ranking.best) if self._explains else hits
         # The floor would only force noise in, where there is nothing to find.
         is_answered = found or searcher.is_on_topic
         selected = (

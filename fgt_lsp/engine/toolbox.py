@@ -39,6 +39,8 @@ def _tool(lookup: Lookup) -> Tool:
 
 
 class Toolbox(Queries):
+    _explains = False
+
     def __init__(self, parts: Parts, view: View, messages: MessageIndex) -> None:
         self._own_parts, self._view, self._own_messages = parts, view, messages
         # With `probe`, a search would wait for the very model that is waiting for it.

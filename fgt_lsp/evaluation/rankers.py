@@ -30,12 +30,12 @@ class Variant(Searcher):
     signal: str = ""
     rows: frozenset[int] | None = None
 
-    def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
+    def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = (), *, explains: bool = True) -> Ranking:
         if self.by_bm25:
             return Ranking(bm25(snapshot, self.query.text, limit), 1)
         if not self.signal and self.rows is None:
-            return super().search(snapshot, limit, anchors)
-        best, on_topic = super().search(snapshot, _CANDIDATES, anchors)
+            return super().search(snapshot, limit, anchors, explains=explains)
+        best, on_topic = super().search(snapshot, _CANDIDATES, anchors, explains=explains)
         if self.signal:  # a tie must not keep the order of the combined score
             best = [Ranked(row, replace(hit, score=hit.signals.get(self.signal, 0))) for row, hit in best]
             best = sorted(

@@ -21,7 +21,8 @@ def with_matches(snapshot: Snapshot, query: Query, ranking: Sequence[Ranked]) ->
         lines = [frames.line_of(each, document) for each in own] if hit.signals.get("frame") else []
         if hit.signals.get("exact"):
             defined = document.chunks.definitions()[1:]
-            lines += (each.line for each in defined if query.whole.endswith(terms.folded(each.name) or " "))
+            inside = (each for each in defined if hit.start <= each.line <= hit.end)
+            lines += (each.line for each in inside if query.whole.endswith(terms.folded(each.name) or " "))
         line = next((each for each in lines if hit.start <= each <= hit.end), None)
         if line is None:
             line = min(hit.end, hit.start + cover.best_line(hit.text))

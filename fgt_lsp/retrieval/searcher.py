@@ -63,8 +63,8 @@ class Searcher:
         needs_vector = view.index.has_embedder and view.snapshot.chunk_count
         return view.complete and not (needs_vector and self.vector is None)
 
-    def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = ()) -> Ranking:
-        """`anchors` are the rows that the question is about."""
+    def search(self, snapshot: Snapshot, limit: int, anchors: Sequence[int] = (), *, explains: bool = True) -> Ranking:
+        """`anchors` are the rows that the question is about. Unless it `explains`, hits have no reason."""
         if not snapshot.chunk_count:
             return Ranking([], 0)
         is_paper, count = self.settings.ranker == "paper", max(CANDIDATES, limit)
@@ -77,5 +77,5 @@ class Searcher:
 
             best = paper.rank(snapshot, self.query.text, self.vector, limit)
         else:
-            best = default.rank(matches, limit, 1 if self.is_on_topic else on_topic, anchors)
+            best = default.rank(matches, limit, 1 if self.is_on_topic else on_topic, anchors, explains=explains)
         return Ranking([with_matched_part(snapshot, self.query, each) for each in best], on_topic)

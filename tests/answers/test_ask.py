@@ -264,7 +264,7 @@ def test_a_question_reads_one_snapshot(engine_with, bakery, monkeypatch):
         engine.reindex()
         return session(*given)
 
-    monkeypatch.setattr(Searcher, "search", lambda *given: searches.append(given) or search(*given))
+    monkeypatch.setattr(Searcher, "search", lambda *given, **more: searches.append(given) or search(*given, **more))
     monkeypatch.setattr(LocalModel, "session", after_an_edit)
     assert "MAX_HEAT" in engine.ask(QUESTION).chunks[0].text and len({each[1] for each in searches}) == 1
 

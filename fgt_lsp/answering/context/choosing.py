@@ -79,7 +79,9 @@ def select(
 
     def context(budget: int) -> Iterable[Hit]:
         """It is ranked anew and only on demand, so that the evidence does not wait for it."""
-        ranked = places.without(searcher.search(snapshot, max(RANKED, _hits_for(budget // 3)), anchors).best, muted)
+        ranked = places.without(
+            searcher.search(snapshot, max(RANKED, _hits_for(budget // 3)), anchors, explains=False).best, muted
+        )
         found = candidates(snapshot, question, places.led_by(places.without(in_question, muted), ranked), passages)
         return numbered.unmuted(
             surroundings(snapshot, found, learned.shipped("context"), passages, question.query.stems), muted

@@ -30,6 +30,7 @@ class Layout:
         self._lines = ["", *document.content.split("\n")]
         self.count = len(self._lines) - 1
         self._stems: dict[int, frozenset[int]] = {}
+        self._is_code: dict[int, bool] = {}
 
     def line(self, number: int) -> str:
         return self._lines[number][:MAX_LINE_CHARS]
@@ -53,7 +54,9 @@ class Layout:
         )
 
     def is_code(self, number: int) -> bool:
-        return not (self.is_blank(number) or self.is_comment(number))
+        if number not in self._is_code:
+            self._is_code[number] = not (self.is_blank(number) or self.is_comment(number))
+        return self._is_code[number]
 
     def is_closer(self, number: int) -> bool:
         return bool(_CLOSER.match(self.line(number))) and not _CONTINUES.match(self.line(number))
@@ -106,9 +109,12 @@ class Layout:
         return found
 
     @cached_property
-    def _definitions(self) -> list[Defined]:
+    def _definitions(self) -> list[tuple[int, int, Defined]]:
+        """With their first and last lines: functions first, and inner ones before outer ones."""
         kinds = ("function", "class", "variable", "object")
-        return [each for each in definitions_in(self.document) if each.facts.kind in kinds and each.facts.name]
+        found = (each for each in definitions_in(self.document) if each.facts.kind in kinds and each.facts.name)
+        ordered = sorted(found, key=lambda each: (each.facts.kind != "function", -each.facts.first))
+        return [(each.facts.first, each.facts.last, each) for each in ordered]
 
     @cached_property
     def imports(self) -> frozenset[int]:
@@ -119,8 +125,7 @@ class Layout:
 
     def around(self, number: int) -> Defined | None:
         """The innermost function around a line, or else the innermost other definition."""
-        found = [each for each in self._definitions if each.facts.first <= number <= each.facts.last]
-        return max(found, key=lambda each: (each.facts.kind == "function", each.facts.first), default=None)
+        return next((each for first, last, each in self._definitions if first <= number <= last), None)
 
     def description(self, defined: Defined) -> range:
         """The lines of its docstring, or of the comment above it."""

@@ -58,8 +58,13 @@ def probabilities(matches: Matches, models: Models, lent: Support) -> Floats:
     return learned.chance(learned.logits(scale, standing(matches, models, lent)))
 
 
-def rank(matches: Matches, limit: int, on_topic: float, anchors: Sequence[int] = ()) -> list[Ranked]:
-    """`on_topic` is the probability that the question is about this workspace at all."""
+def rank(
+    matches: Matches, limit: int, on_topic: float, anchors: Sequence[int] = (), *, explains: bool = True
+) -> list[Ranked]:
+    """`on_topic` is the probability that the question is about this workspace at all.
+
+    Unless it `explains`, the hits have no reason.
+    """
     snapshot, models = matches.snapshot, learned.shipped("ranker")
     if not (len(matches.rows) or anchors):
         return []
@@ -71,8 +76,10 @@ def rank(matches: Matches, limit: int, on_topic: float, anchors: Sequence[int] =
     if matches.dense.is_centred:
         shown["hidden"] = shown.pop("encoder")
     columns = [values[best].tolist() for values in (*shown.values(), lent.cosines)]
-    reasons, results = Reasons(matches, lent, rows), []
+    reasons, results = Reasons(matches, lent, rows) if explains else None, []
     for row, score, values in zip(rows.tolist(), scores[best].tolist(), zip(*columns, strict=True), strict=True):
         signals = dict(zip([*shown, "cosine"], values, strict=True))
-        results.append(Ranked(row, hit_of(*snapshot.locate(row), score, signals, reasons.of(row, signals))))
+        results.append(
+            Ranked(row, hit_of(*snapshot.locate(row), score, signals, reasons.of(row, signals) if reasons else ""))
+        )
     return results

@@ -65,7 +65,8 @@ class Reasons:
     def of(self, row: int, signals: Mapping[str, float]) -> str:
         document, number = self._snapshot.locate(row)
         chunk = document.chunks[number]
-        defined = [name for name in chunk.defines if terms.folded(name) in self._matches.mentions.defined.get(row, ())]
+        asked = self._matches.mentions.defined.get(row)
+        defined = [name for name in chunk.defines if terms.folded(name) in asked] if asked else []
         own = [*self._places(row, signals), *self._matched(row, defined)]
         linked = list(islice(self._links(row, document, number, signals), 1))
         clauses = own[: MAX_CLAUSES - len(linked)] + linked
