@@ -27,12 +27,12 @@ def test_a_conversation_keeps_its_model_and_takes_commands(terminal):
     assert "no answer yet" in reply("/mute 1")
     screen = reply(QUESTION)
     assert "return min" in screen
-    number = re.search(r"\[(\d)\] bakery/oven.py:6-8", screen)[1]
+    number = re.search(r"\[(\d)\] bakery/oven.py:\d-8", screen)[1]  # the quote, with the code around it
     [worker] = workers_of(shell.process)
-    assert "bakery/oven.py:6-8" not in reply(f"/mute {number}")
+    assert not re.search(r"bakery/oven.py:\d-8|return min|till.py", reply(f"/mute {number}"))
     assert "no file" in reply("/pin gone.py")
     reply("/pin bakery/till.py")
-    assert "[1] bakery/till.py:1-3" in reply("Why?")
+    assert re.search(r"\[\d\] bakery/till.py:1-3", reply("Why?"))  # a follow-up keeps the earlier numbers
     shell.enter("/prompt")
     shell.wait(r"Question: Why\? \(about `")
     assert workers_of(shell.process) == [worker]

@@ -2,11 +2,13 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
 from tests import fake_hub
+from tests.editors import scripted
 from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, documented, need, path_without_server, servers_under
 from tests.support import ENCODER, eventually, workers_of, write
 
@@ -275,6 +277,72 @@ def test_trees_and_the_call_hierarchy(neovim, shop, program):
     eventually(lambda: ["zebra" in each for each in editor.lua("notices")], [False, True])
     editor.enter(":Fgt callers of zebra xylophone")
     editor.wait("# callers of zebra xylophone")
+
+
+@BOTH_VERSIONS
+def test_a_server_is_chosen_and_its_model_takes_steps(neovim, project, private_home, monkeypatch, program):
+    monkeypatch.delenv("FGT_MODEL")
+    write(project, scripted.PANTRY | {".fgt.toml": scripted.NARROW})
+    with scripted.serving() as server:
+        editor = neovim(program)
+        editor.wait("FGT ready")
+        if program == "nvim":  # the first list takes seconds
+            editor.enter(":Fgt model")
+            editor.enter(re.search(r"(\d+): A URL", editor.wait("A URL"))[1])
+            editor.wait("The server's URL")
+            editor.enter(server.url)
+        else:
+            editor.enter(f":Fgt model {server.url}")
+        editor.wait(r"1: m *\n2: other")
+        server.replies.append(["It is 9."])
+        editor.enter("2")
+        eventually(lambda: editor.lua("notices[#notices]").startswith("FGT: It got the trial question wrong"))
+        note, _, outcome, _ = editor.lua("notices")[-4:]
+        assert "They stay on this machine" in note and f"Saved other at {server.url}" in outcome
+        server.replies.append(["It is 7."])
+        editor.enter(f":Fgt model {server.url} m")
+        eventually(lambda: "it said “It is 7.”" in editor.lua("notices[#notices]"))
+        assert 'model = "m"' in (private_home / "config/fgt-lsp/config.toml").read_text()
+
+        for stops in (True, False):
+            server.replies[:] = scripted.looking_up(pause := threading.Event())
+            editor.enter(f":Fgt ask {QUESTION}")
+            editor.wait("Stopped", gone=True)
+            editor.wait("grep zebra: nothing found")
+            assert editor.answer().endswith("grep zebra: nothing found\n```\n…")
+            eventually(lambda: server.replies, [])
+            if stops:
+                editor.enter(":Fgt stop")
+                editor.wait(r"grep zebra(.|\n)*> Stopped")
+        pause.set()
+        screen = editor.wait("The van is parked")
+    assert re.search(r"# What does(.|\n)*oven.py:6(.|\n)*van/fuel.py:6(.|\n)*▸ \d\d more(.|\n)*looked up", screen)
+    assert f"grep {scripted.HOSTILE}: 1 line" in screen and "Let me look" not in screen
+    go_to(editor, "grep <b>")
+    editor.press("Enter")
+    editor.wait("route.py:2 FGT")
+    go_to(editor, "grep wombat")
+    editor.press("Enter", "j", "Enter")
+    editor.wait("fuel.py:2 FGT")
+
+
+def test_grep_and_show(neovim):
+    editor = neovim(file="bakery/oven.py", FGT_MODEL="none")
+    editor.wait("FGT ready")
+    editor.enter("3G:Fgt grep")
+    editor.wait(r"Found on 2 lines(.|\n)*preheat_oven  bakery/oven.py:8")
+    editor.enter("G")
+    editor.wait("oven.py:8 FGT")
+    editor.enter("0fmv6l:Fgt grep")
+    editor.wait("Found on 1 line")
+    editor.enter(r":Fgt grep --regex --ignore-case DEF \w+_(tax|bread)")
+    editor.wait(r"Found on 2 lines(.|\n)*add_sales_tax")
+    editor.enter(":Fgt show bake_bread")
+    editor.wait("bread.py:4 FGT")
+    editor.enter(":Fgt show zebra")
+    eventually(lambda: ["zebra" in each for each in editor.lua("notices")], [True])
+    editor.enter(":Fgt show me the sales tax")
+    editor.wait("# show me the sales tax")
 
 
 def test_a_dead_worker_and_a_crashed_server_each_say_what_to_do(neovim, project):

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import threading
 import zipfile
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 
 from tests import fake_hub
-from tests.editors import vscode
+from tests.editors import scripted, vscode
 from tests.editors.conftest import BRIEF, ENDLESS, QUESTION, need, path_with_server, path_without_server, servers_under
 from tests.support import MODEL, eventually, program, workers_of, write
 
@@ -40,6 +41,12 @@ def code(vsix, project, private_home):
 def ask(editor, question):
     editor.run("FGT: Ask about codebase")
     editor.answer_box("Ask about codebase", question)
+
+
+def reload(editor):
+    editor.page.wait_for_timeout(6000)  # in a browser, VS Code writes its storage every five seconds
+    with editor.page.expect_navigation():
+        editor.run("Developer: Reload Window")
 
 
 def lens_offset(editor, text):
@@ -274,6 +281,75 @@ def walk_the_trees_and_the_call_hierarchy(editor):
     expect(editor.tab).to_have_text("test_oven.py")
 
 
+def choose_at(editor, server, model):
+    editor.run("FGT: Choose the model")
+    editor.choices.filter(has_text="A URL...").click()
+    editor.answer_box("The server's URL", server.url)
+    expect(editor.dialog).to_contain_text("They stay on this machine")
+    editor.dialog.get_by_role("button", name="Show its models").click()
+    expect(editor.choices).to_have_text(["m", "other"], use_inner_text=True)
+    editor.choices.get_by_text(model, exact=True).click()
+
+
+def test_a_server_is_chosen_and_its_model_takes_steps(code, project, private_home, monkeypatch):
+    monkeypatch.delenv("FGT_MODEL")
+    write(project, scripted.PANTRY | {".fgt.toml": scripted.NARROW})
+    with scripted.serving() as server:
+        editor = code({"fgt.model": "none"})
+        expect(editor.status).to_have_text("FGT: ready")
+        editor.open("bakery/oven.py", 3, 2)
+        server.replies.append(["It is 9."])
+        choose_at(editor, server, "m")
+        expect(editor.notices.filter(has_text=f"Saved m at {server.url}")).to_contain_text("it said “It is 9.”")
+        expect(editor.notices.filter(has_not_text="Saved m")).to_have_text([re.compile("trial question wrong")])
+        assert 'model = "m"' in (private_home / "config/fgt-lsp/config.toml").read_text()
+        editor.run("Notifications: Clear All Notifications")
+
+        steps = editor.turn.locator(".step > :is(p, details) > :is(summary, a), .step > p:not(:has(a))")
+        summaries = [f"grep {scripted.HOSTILE}: 1 line", "grep wombat: 2 lines", "grep zebra: nothing found"]
+        for stops in (True, False):
+            server.replies[:] = scripted.looking_up(pause := threading.Event())
+            ask(editor, QUESTION)
+            expect(editor.turn.locator("section")).to_have_text("Reading the sources…")
+            expect(steps).to_have_text(summaries)
+            expect(editor.turn.locator("section")).to_have_text("Reading the sources…")
+            eventually(lambda: server.replies, [])
+            if stops:
+                editor.panel.locator("#stop").click()
+                expect(editor.turn.locator(".note")).to_contain_text("Stopped.")
+        steps.nth(1).click()
+        pause.set()
+        expect(editor.turn.locator("section")).to_contain_text("The van is parked")
+    expect(steps.nth(1)).to_be_focused()
+    expect(editor.turn.locator(".step li:visible")).to_have_count(2)
+    expect(editor.turn.locator(".sources > ul > li").first).to_contain_text("bakery/oven.py")
+    expect(editor.turn.locator(".sources > ul")).to_contain_text("van/fuel.py:6")
+    expect(editor.turn.locator(".sources summary")).to_have_text(re.compile(r"\d\d more"))
+
+    editor.run("FGT: Grep")
+    expect(editor.page.locator(".quick-input-box input")).to_have_value("MAX_HEAT")
+    editor.press("Enter")
+    expect_tree(editor, "Found on 2 lines", " (top level)", " preheat_oven")
+    editor.run("FGT: Grep")
+    for switch in ("regular expression", "ignore case"):
+        editor.page.get_by_role("button", name=switch).click()
+    editor.answer_box("Grep", r"DEF \w+_tax")
+    expect_tree(editor, "Found on 1 line", " add_sales_tax")
+    editor.run("FGT: Show a definition")
+    editor.answer_box("Show a definition", "bake_bread")
+    expect(editor.tab).to_have_text("bread.py")
+    expect(editor.selection).to_contain_text("Ln 4,")
+    editor.run("View: Toggle Panel Visibility")
+
+    reload(editor)
+    expect(steps).to_have_text(summaries)
+    expect(editor.panel.locator("article").first.locator(".step")).to_have_count(3)
+    steps.first.click()
+    expect(editor.tab).to_have_text("route.py")
+    expect(editor.selection).to_contain_text("Ln 2,")
+    expect(editor.notices).to_have_count(0)
+
+
 def test_a_repository_cannot_choose_the_program_or_skip_consent(code, project, model_folder, tmp_path):
     theirs = {"serverPath": str(project / "theirs"), "download": "always", "include": [".env"], "exclude": ["tests/"]}
     settings = json.dumps({f"fgt.{key}": value for key, value in theirs.items()})
@@ -382,9 +458,7 @@ def test_pages_edits_a_reload_themes_and_the_keyboard(code, shop, private_home):
     write(shop, {"bakery/oven.py": above + (shop / "bakery/oven.py").read_text()})
     (shop / "bakery/till.py").rename(shop / "bakery/cash.py")
     expect(editor.page.locator(".statusbar-item", has_text="2 pinned")).to_be_visible()
-    editor.page.wait_for_timeout(6000)  # in a browser, VS Code writes its storage every five seconds
-    with editor.page.expect_navigation():
-        editor.run("Developer: Reload Window")
+    reload(editor)
     expect(editor.page.locator(".statusbar-item", has_text="2 pinned")).to_be_visible()
     expect(editor.turn.locator("header h2")).to_have_text(QUESTION)
     expect(editor.status).to_have_text("FGT: ready")

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import manifest from "../package.json";
 import { checkSetup, showSkipped } from "./server/checks";
+import { Chooser } from "./chooser";
 import { pickChunk } from "./chunks";
 import { Conversation } from "./answers/conversation";
 import { Installation } from "./server/installation";
@@ -10,8 +11,8 @@ import { complain, messageOf, Reported } from "./notices";
 import { Outline } from "./outline";
 import { Panel, VIEW_TYPE } from "./answers/panel";
 import { Pins } from "./answers/pins";
-import { locationIn, namedIn } from "./places";
-import type { Evidence, Search } from "./server/protocol";
+import { locationIn, namedIn, reveal, textIn } from "./places";
+import type { Evidence, Quote, Search } from "./server/protocol";
 import { References } from "./references";
 import { Server } from "./server/server";
 import * as settings from "./server/settings";
@@ -48,6 +49,7 @@ class Extension {
   private readonly panel: Panel;
   private readonly outline = new Outline();
   private readonly references: References;
+  private readonly chooser: Chooser;
   private latestSearch?: [title: string, search: Search];
 
   private readonly commands: Record<string, (resource?: unknown) => unknown> = {
@@ -68,6 +70,8 @@ class Extension {
     impactOfChanges: () => this.references.show("Impact of changes", "fgt.impact", { diff: true }),
     callers: () => this.references.show("Callers", "fgt.callers", { location: locationIn(activeEditor()) }),
     callees: () => this.references.show("Callees", "fgt.callees", { location: locationIn(activeEditor()) }),
+    grep: () => this.references.grep(textIn(this.panel.cursor.code)),
+    definition: () => this.showDefinition(),
     map: (resource) =>
       this.showPage("Map", "fgt.map", { folder: resource instanceof vscode.Uri ? resource.fsPath : undefined }),
     history: () => this.showPage("History", "fgt.history", { location: locationIn(activeEditor()) }),
@@ -78,6 +82,7 @@ class Extension {
     reindex: () => this.server.execute("fgt.reindex"),
     pause: () => this.server.execute("fgt.pause"),
     resume: () => this.server.execute("fgt.resume"),
+    chooseModel: () => this.chooser.choose(),
     unload: () => this.server.execute("fgt.unload"),
     restart: () => this.server.stop().then(() => this.server.running()),
     install: () => this.installation.install(() => this.server.stop()).then(() => this.server.running()),
@@ -101,11 +106,12 @@ class Extension {
         if (search) void reporting(() => this.pick(...search));
         else this.panel.show(this.conversation.find(id)?.id);
       },
-      isWaiting: () => this.conversation.writing !== undefined,
+      isWaiting: () => this.conversation.writing !== undefined || this.chooser.isWaiting,
     });
     this.pins = new Pins(context.workspaceState);
     this.conversation = new Conversation(this.server, this.pins, context.workspaceState);
     this.references = new References(this.server, this.outline);
+    this.chooser = new Chooser(this.server);
     this.panel = new Panel(vscode.Uri.joinPath(context.extensionUri, "dist"), this.conversation);
     this.conversation.onChange(() => this.statusBar.update(this.statusBar.state, !!this.conversation.writing));
     context.subscriptions.push(
@@ -158,6 +164,15 @@ class Extension {
     if (!previous) return this.ask();
     const question = await this.questionBox("Follow up", previous.asked.question);
     if (question?.trim()) this.panel.ask({ question }, previous);
+  }
+
+  private async showDefinition(): Promise<void> {
+    const editor = this.panel.cursor.code;
+    const box = { title: "Show a definition", prompt: "A name such as App.run, or PATH:LINE", value: textIn(editor) };
+    const target = (await vscode.window.showInputBox(box))?.trim();
+    if (!target) return;
+    const { quotes } = await this.server.execute<{ quotes: Quote[] }>("fgt.show", { target });
+    if (quotes[0]) await reveal(quotes[0], { viewColumn: editor?.viewColumn });
   }
 
   private showPage(title: string, command: string, fields: object): void {

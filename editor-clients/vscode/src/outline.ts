@@ -1,4 +1,4 @@
-/** The server's rows of callers, callees, a trace or an impact, as a tree in the panel. */
+/** The server's rows of callers, callees, a trace, an impact or a grep, as a tree in the panel. */
 
 import * as vscode from "vscode";
 import type { Outlined, Row } from "./server/protocol";

@@ -10,6 +10,14 @@ export function locationIn({ document, selection }: vscode.TextEditor): Location
   return { uri: document.uri.toString(), range: { start: position(selection.start), end: position(selection.end) } };
 }
 
+/** The selection's first line, or else the word under the cursor. */
+export function textIn(editor?: vscode.TextEditor): string {
+  if (!editor) return "";
+  const { document, selection } = editor;
+  const range = selection.isEmpty ? document.getWordRangeAtPosition(selection.active) : selection;
+  return range ? (/[^\r\n]+/.exec(document.getText(range))?.[0] ?? "") : "";
+}
+
 /** The cursor or selection in the code, also while the panel or a box has the focus. */
 export class Cursor {
   private editor = vscode.window.activeTextEditor;
@@ -17,10 +25,13 @@ export class Cursor {
     if (editor?.document.uri.scheme === "file") this.editor = editor;
   });
 
-  get location(): Location | undefined {
+  get code(): vscode.TextEditor | undefined {
     const files = vscode.window.visibleTextEditors.filter(({ document }) => document.uri.scheme === "file");
-    const editor = files.find((each) => each === this.editor) ?? files[0];
-    return editor && locationIn(editor);
+    return files.find((each) => each === this.editor) ?? files[0];
+  }
+
+  get location(): Location | undefined {
+    return this.code && locationIn(this.code);
   }
 }
 

@@ -1,6 +1,7 @@
-/** Asks the server for callers, callees, a trace or an impact, with progress that can be cancelled. */
+/** Asks the server for callers, callees, a trace, an impact or a grep, with progress that can be cancelled. */
 
 import * as vscode from "vscode";
+import { askForGrep } from "./grep";
 import type { Outline } from "./outline";
 import type { Location, Outlined } from "./server/protocol";
 import type { Server } from "./server/server";
@@ -20,6 +21,11 @@ export class References {
       ignoreFocusOut: true,
     });
     if (goal !== undefined) await this.show("Trace", "fgt.trace", { location, to: goal.trim() || undefined });
+  }
+
+  async grep(text: string): Promise<void> {
+    const fields = await askForGrep(text);
+    if (fields) await this.show("Grep", "fgt.grep", fields);
   }
 
   /** There is one tree, so a request cancels the one before it. */

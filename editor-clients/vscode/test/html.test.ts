@@ -24,7 +24,7 @@ const HOSTILE = [
 ];
 
 function turn(parts: Partial<Turn>): Turn {
-  return { id: "v1", asked: { question: "Why?" }, evidence: [], chunks: [OVEN], text: "", ...parts };
+  return { id: "v1", asked: { question: "Why?" }, evidence: [], chunks: [OVEN], steps: [], text: "", ...parts };
 }
 
 function answered(markdown: string, parts: Partial<Answer> = {}): Turn {
@@ -32,6 +32,8 @@ function answered(markdown: string, parts: Partial<Answer> = {}): Turn {
   const places = {
     evidence: [],
     chunks: [OVEN],
+    steps: [],
+    citations: [],
     nearest: [],
     links: [{ name: "drive", path: "van.py", uri: "file:///w/van.py", line: 3 }],
   };
@@ -107,7 +109,44 @@ void test("quoted code stays text in any language", () => {
 
 void test("quotes that would push the answer out of sight are folded", () => {
   const { head } = renderTurn(turn({ evidence: Array<Quote>(8).fill(QUOTE) }), "");
-  assert.match(head, /<details><summary>3 more/);
+  assert.match(head, /<details class="more"><summary>3 more/);
+});
+
+function many(count: number): Hit[] {
+  return Array.from({ length: count }, (_, number) => ({ ...OVEN, uri: `file:///w/${number}.py` }));
+}
+
+function openNumbers({ head }: { head: string }): number[] {
+  return [...(head.split("<details")[0] ?? "").matchAll(/>\[(\d+)\]</g)].map((match) => Number(match[1]));
+}
+
+void test("of a wide context, pinned and cited chunks stand first, and those without a quote are folded", () => {
+  const chunks = [OVEN, ...many(59)].map((hit, index) => (index === 30 ? { ...hit, why: "pinned" } : hit));
+  const cited = answered("Hot.", { citations: [{ chunk: 50 }, { chunk: 7 }, { chunk: 50 }] });
+  assert.deepEqual(openNumbers(renderTurn(turn({ chunks, evidence: [QUOTE] }), "")), [31, 1]);
+  const drawn = renderTurn({ ...cited, chunks, evidence: [QUOTE] }, "");
+  assert.deepEqual(openNumbers(drawn), [31, 51, 8, 1]);
+  assert.match(drawn.head, /<summary>56 more/);
+});
+
+void test("a large pinned file does not push the answer out of sight", () => {
+  const chunks = many(40).map((hit) => ({ ...hit, why: "pinned" }));
+  assert.match(renderTurn(turn({ chunks }), "").head, /<summary>34 more/);
+});
+
+void test("a step is text, a link or a fold, by the number of its chunks", () => {
+  for (const summary of HOSTILE) {
+    const drawn = (chunks: number[]): string[] => {
+      const { head } = renderTurn(turn({ chunks: many(2), steps: [{ summary, chunks }] }), "");
+      return tags(head.slice(head.indexOf('<div class="step">'))).slice(1, 4);
+    };
+    assert.deepEqual([[], [9], [1], [0, 1]].map(drawn), [["p"], ["p"], ["p", "a"], ["details", "summary", "ul"]]);
+  }
+});
+
+void test("of many steps, the earlier ones are folded", () => {
+  const steps = Array.from({ length: 10 }, (_, number) => ({ summary: `look ${number}`, chunks: [] }));
+  assert.match(renderTurn(turn({ steps }), "").head, /<summary>4 earlier.*look 3<\/p><\/div><\/details>.*look 4/);
 });
 
 void test("a caveat is shown once, before and after the answer is finished", () => {

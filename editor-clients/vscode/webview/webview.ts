@@ -30,13 +30,20 @@ function addArticle(id: string): HTMLElement {
   return article;
 }
 
-/** The chunks may change once the model has loaded, while the user reads the quotes. */
+/** The same for a link or a fold's summary in each drawing of a head. */
+function identity(control: HTMLElement): string {
+  return `${control.closest("nav")?.className} ${control.title || control.parentElement?.className}`;
+}
+
+/** Chunks and steps arrive while the user reads the quotes. */
 function redrawHead(head: Element, html: string): void {
   const open = [...head.querySelectorAll("details[open]")].map((each) => each.className);
-  const focused = head.querySelector<HTMLElement>("a:focus")?.title;
+  const focused = head.querySelector<HTMLElement>("a:focus, summary:focus");
+  const wanted = focused && identity(focused);
   head.innerHTML = html;
   for (const each of head.querySelectorAll("details")) each.open = open.includes(each.className);
-  [...head.querySelectorAll("a")].find((link) => link.title === focused)?.focus();
+  const controls = [...head.querySelectorAll<HTMLElement>("a, summary")];
+  controls.find((each) => identity(each) === wanted && each.checkVisibility())?.focus();
 }
 
 function draw(turn: Rendered): void {
@@ -60,7 +67,7 @@ function draw(turn: Rendered): void {
 /** The arrows lead from the empty box to the last turn's first link, through its links, and back. */
 function step(from: Element | null, by: number): boolean {
   const article = from === box ? main.lastElementChild : from?.closest("article");
-  const links = [...(article?.querySelectorAll<HTMLElement>("a, .sources summary") ?? [])].filter((each) =>
+  const links = [...(article?.querySelectorAll<HTMLElement>("a, nav summary") ?? [])].filter((each) =>
     each.checkVisibility(),
   );
   const index = links.findIndex((each) => each === from);

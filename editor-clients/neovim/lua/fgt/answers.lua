@@ -12,7 +12,8 @@ local window = require("fgt.view.window")
 --- @field evidence table[]
 --- @field caveat string
 --- @field chunks table[]
---- @field unfolded? boolean whether all its sources are shown
+--- @field steps table[]
+--- @field unfolded table<string|integer, boolean> its open folds: "sources", "steps", or a step's number
 --- @field has_begun? boolean whether the server took it up, so that it can be followed up
 --- @field text string what has streamed so far
 --- @field answer? table the finished Answer
@@ -49,7 +50,7 @@ local function begin(session, fields, previous)
   count = count + 1
   local turn = { id = "n" .. count, session = session, question = fields.question, chunks = {}, text = "" }
   fields = vim.tbl_extend("keep", fields, { mute = previous and previous.fields.mute }) -- what was muted stays so
-  turn.evidence, turn.caveat = {}, ""
+  turn.evidence, turn.caveat, turn.steps, turn.unfolded = {}, "", {}, {}
   turn.fields, turn.previous = fields, previous
   window.open(turn)
   turns[turn.id], session.writing, session.latest = turn, turn, turn
@@ -92,6 +93,7 @@ function M.ask(session, fields, previous)
     previous = previous.previous
   end
   client.execute(session, "fgt.ask", vim.tbl_extend("force", turn.fields, own), function(answer)
+    turn.chunks, turn.steps = answer.chunks, answer.steps
     finish(turn, answer)
   end, function(message)
     fail(turn, message)
@@ -133,7 +135,11 @@ function M.receive(delta)
   local turn = turns[delta.id]
   if turn and turn.session.writing == turn then
     turn.evidence, turn.caveat, turn.has_begun = delta.evidence or turn.evidence, delta.caveat or turn.caveat, true
-    turn.chunks, turn.text = delta.chunks or turn.chunks, turn.text .. (delta.text or "")
+    if delta.chunks and #delta.chunks < #turn.chunks then
+      turn.steps = {} -- steps only add chunks, so the model starts again on a shorter prompt
+    end
+    turn.chunks, turn.text = delta.chunks or turn.chunks, (delta.discard and "" or turn.text) .. (delta.text or "")
+    vim.list_extend(turn.steps, { delta.step })
     window.update(turn)
   end
 end

@@ -2,6 +2,7 @@
 local answers = require("fgt.answers")
 local chunks = require("fgt.chunks")
 local client = require("fgt.client")
+local grep = require("fgt.grep")
 local notice = require("fgt.notice")
 local pins = require("fgt.pins")
 local references = require("fgt.references")
@@ -99,8 +100,24 @@ local WITH_SERVER = {
     end
     answers.page(session, "History", "fgt.history", fields)
   end,
-  show = function(session)
-    answers.show(session, "")
+  grep = function(session, words, call)
+    local fields = grep.fields(words, call)
+    with_words(fields.text, "Grep for: ", nil, function(text)
+      references.show(session, "grep", vim.tbl_extend("force", fields, { text = text }))
+    end)
+  end,
+  show = function(session, words)
+    if words == "" then
+      return answers.show(session, "")
+    end
+    client.execute(session, "fgt.show", { target = path(words) }, function(shown)
+      local quote = shown.quotes[1]
+      require("fgt.view.places").open(quote.uri, quote.start, quote["end"])
+    end)
+  end,
+  model = function(session, words, call)
+    local first = words:find("^[.~]") and vim.fs.normalize(vim.fs.abspath(call.fargs[2])) or call.fargs[2]
+    require("fgt.chooser").run(session, first, call.fargs[3])
   end,
   pin = function(session, _, call)
     if vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
@@ -144,8 +161,9 @@ for name in pairs(references.FORMS) do
   end
 end
 
-local TAKES_WORDS = { ask = true, follow = true, search = true, evidence = true }
+local TAKES_WORDS = { ask = true, follow = true, search = true, evidence = true, grep = true }
 local TAKES_A_PATH = { map = true, history = true }
+local MOST_WORDS = { show = 1, model = 2 }
 local NEVER_START = { show = true, stop = true, clear = true, unload = true, pause = true, status = true }
 
 local WITHOUT_SERVER = {
@@ -171,6 +189,7 @@ function M.run(call)
   local name, words = call.args:match("^%s*(%S*)%s*(.-)%s*$")
   local takes_words = TAKES_WORDS[name] or ((name == "mute" or name == "unpin") and tonumber(words))
     or (TAKES_A_PATH[name] and (#call.fargs == 2 or call.fargs[2] == "--search"))
+    or (MOST_WORDS[name] and #call.fargs <= MOST_WORDS[name] + 1)
     or references.takes(name, vim.list_slice(call.fargs, 2))
   local is_about_lines = call.range > 0 and not WITH_SERVER[name]
   if name == "" or is_about_lines or (words ~= "" and not takes_words) then
@@ -181,12 +200,12 @@ function M.run(call)
   elseif not WITH_SERVER[name] then
     return notice.error(("There is no subcommand `%s`; see :help :Fgt."):format(name))
   end
-  if NEVER_START[name] then
+  if NEVER_START[name] and words == "" then
     local running = client.current()
     if not running or (running.client:is_stopped() and name ~= "show") then
       return notice.info("No server runs here; :Fgt ask starts one.")
     end
-    return WITH_SERVER[name](running)
+    return WITH_SERVER[name](running, words)
   end
   local session = client.require()
   return session and WITH_SERVER[name](session, words, call)
@@ -196,8 +215,10 @@ function M.complete(lead, line)
   local before = vim.split(line:sub(1, #line - #lead):match("Fg?t?!?%s+(.*)") or "", "%s+", { trimempty = true })
   if TAKES_A_PATH[before[1]] and not before[2] then
     return vim.fn.getcompletion(lead, "file")
-  elseif before[1] then
-    return references.complete(before[1], vim.list_slice(before, 2), lead)
+  elseif before[1] == "grep" then
+    return grep.complete(lead)
+  elseif before[1] then -- `show` takes a target, as `callers` does
+    return references.complete(before[1] == "show" and "callers" or before[1], vim.list_slice(before, 2), lead)
   end
   return vim.tbl_filter(function(name)
     return vim.startswith(name, lead)

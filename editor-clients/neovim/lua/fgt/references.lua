@@ -39,17 +39,21 @@ local function fields_of(form, words, location)
 end
 
 --- There is one tree, so only the latest request is shown.
-function M.run(session, name, words, location)
-  local fields = fields_of(M.FORMS[name], words, location)
-  if not fields then
-    return notice.error(("Write :Fgt %s %s."):format(name, M.FORMS[name].usage or "[TARGET]"))
-  end
+function M.show(session, name, fields)
   fields.outline, latest = true, fields
   client.execute(session, "fgt." .. name, fields, function(result)
     if latest == fields then
       require("fgt.view.tree").open(session, result)
     end
   end)
+end
+
+function M.run(session, name, words, location)
+  local fields = fields_of(M.FORMS[name], words, location)
+  if not fields then
+    return notice.error(("Write :Fgt %s %s."):format(name, M.FORMS[name].usage or "[TARGET]"))
+  end
+  M.show(session, name, fields)
 end
 
 --- A flag, or else the name under the cursor and the files, for PATH:LINE.

@@ -1,6 +1,7 @@
 /** The questions of this workspace, oldest first. One is answered at a time, and the latest outlast a reload. */
 
 import * as vscode from "vscode";
+import { fromKept, type Kept, toKept } from "./kept";
 import { messageOf, Reported } from "../notices";
 import type { Pins } from "./pins";
 import type { Answer, Delta, Place, Question } from "../server/protocol";
@@ -10,8 +11,6 @@ import type { Turn } from "./turn";
 const KEY = "conversation";
 const KEPT_TURNS = 20;
 const STOPPED = "Stopped.";
-
-type Kept = Omit<Turn, "previous"> & { previous?: string };
 
 export class Conversation {
   readonly turns: Turn[] = [];
@@ -29,7 +28,7 @@ export class Conversation {
   ) {
     for (const kept of storage.get<Kept[]>(KEY, [])) {
       const failure = kept.failure ?? (kept.answer ? undefined : STOPPED);
-      this.turns.push({ ...kept, failure, previous: this.find(kept.previous ?? "") });
+      this.turns.push(fromKept({ ...kept, failure }, this.find(kept.previous ?? "")));
     }
   }
 
@@ -52,6 +51,7 @@ export class Conversation {
       previous: previous?.asked.page ? undefined : previous,
       evidence: [],
       chunks: [],
+      steps: [],
       text: "",
     };
     this.turns.push(turn);
@@ -73,8 +73,11 @@ export class Conversation {
     turn.hasBegun = true;
     turn.evidence = delta.evidence ?? turn.evidence;
     turn.caveat = delta.caveat ?? turn.caveat;
+    // Steps only add chunks. With fewer, the model starts again on a shorter prompt.
+    if (delta.chunks && delta.chunks.length < turn.chunks.length) turn.steps = [];
     turn.chunks = delta.chunks ?? turn.chunks;
-    turn.text += delta.text ?? "";
+    if (delta.step) turn.steps.push(delta.step);
+    turn.text = (delta.discard ? "" : turn.text) + (delta.text ?? "");
     this.changed.fire(turn);
   }
 
@@ -116,7 +119,7 @@ export class Conversation {
         history,
       };
       const answer = await this.server.execute<Answer>("fgt.ask", fields, token);
-      this.finish(turn, { answer, evidence: answer.evidence, chunks: answer.chunks });
+      this.finish(turn, { answer, evidence: answer.evidence, chunks: answer.chunks, steps: answer.steps });
     } catch (error) {
       const failure = messageOf(error);
       if (this.finish(turn, { failure }) && !(error instanceof Reported)) this.failed.fire(failure);
@@ -133,7 +136,6 @@ export class Conversation {
   }
 
   private keep(): void {
-    const kept: Kept[] = this.turns.slice(-KEPT_TURNS).map((turn) => ({ ...turn, previous: turn.previous?.id }));
-    void this.storage.update(KEY, kept);
+    void this.storage.update(KEY, this.turns.slice(-KEPT_TURNS).map(toKept));
   }
 }

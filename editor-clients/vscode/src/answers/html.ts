@@ -3,8 +3,8 @@
 import MarkdownIt from "markdown-it";
 import { highlighted } from "./highlight";
 import type { Rendered } from "./messages";
-import type { Place, Quote } from "../server/protocol";
-import { openCount, type Source, sources } from "./sources";
+import type { Place, Quote, Step } from "../server/protocol";
+import { type Source, sources } from "./sources";
 import type { Turn } from "./turn";
 import { settingIn, withCommands } from "../wording";
 
@@ -14,6 +14,7 @@ markdown.normalizeLink = (target) => target;
 const escape = markdown.utils.escapeHtml;
 
 const TITLE_CHARS = 200;
+const OPEN_STEPS = 6; // the latest, so that the answer stays in sight
 
 type Target = Place & { path: string; name: string; text?: string };
 
@@ -65,13 +66,16 @@ function code(quote: Quote): string {
   return html;
 }
 
+function linkTo(place: Target, places: Target[], html: string): string {
+  const attributes = linkAttributes(places.indexOf(place), place, place.start, place.end);
+  return `<a ${attributes.map(([key, text]) => `${key}="${escape(text)}"`).join(" ")}>${html}</a>`;
+}
+
 function source({ place, chunk, why }: Source, places: Target[]): string {
   const { path, start, end, name } = place;
-  const attributes = linkAttributes(places.indexOf(place), place, start, end);
-  const opening = `<a ${attributes.map(([key, text]) => `${key}="${escape(text)}"`).join(" ")}>`;
   const cut = path.lastIndexOf("/") + 1;
   const folder = cut ? `<span class="folder">${escape(path.slice(0, cut))}</span>` : "";
-  const link = `${opening}${folder}${escape(path.slice(cut))}:${lines(start, end)}</a>`;
+  const link = linkTo(place, places, `${folder}${escape(path.slice(cut))}:${lines(start, end)}`);
   const about = `<span class="aside" title="${escape(why)}">${escape(name || why)}</span>`;
   const pinned = why === "pinned" && name ? ' <span class="aside">(pinned)</span>' : "";
   const mute = `<button class="mute" data-action="mute" data-chunk="${chunk}" title="Ask again without it">mute</button>`;
@@ -84,20 +88,48 @@ function source({ place, chunk, why }: Source, places: Target[]): string {
 function question({ asked, previous }: Turn): string {
   const whole = asked.question.trim();
   const start = whole.split("\n", 1).join().slice(0, TITLE_CHARS);
-  const rest = `<details class="question"><summary>The whole question</summary><pre>${escape(whole)}</pre></details>`;
+  const rest = fold("question", "The whole question", `<pre>${escape(whole)}</pre>`);
   return `<h2>${previous ? '<span class="aside">↳</span> ' : ""}${escape(start)}${start === whole ? "</h2>" : ` …</h2>${rest}`}`;
 }
 
-function head(turn: Turn): string {
-  const title = question(turn);
-  const [all, places] = [sources(turn), targets(turn)];
-  if (!all.length) return title;
-  const list = (some: Source[]): string => `<ul>${some.map((each) => source(each, places)).join("")}</ul>`;
-  const open = openCount(all);
+function list(some: Source[], places: Target[]): string {
+  return `<ul>${some.map((each) => source(each, places)).join("")}</ul>`;
+}
+
+/** The webview knows a fold by its `name`, and keeps it open when the turn is drawn anew. */
+function fold(name: string, summary: string, html: string): string {
+  return `<details class="${name}"><summary>${escape(summary)}</summary>${html}</details>`;
+}
+
+function sourceList(turn: Turn, places: Target[]): string {
+  const { open, folded } = sources(turn);
+  if (!open.length && !folded.length) return "";
   const label = turn.chunks.length ? "" : '<p class="aside">The nearest lines:</p>';
-  const summary = `<summary>${all.length - open} more</summary>`;
-  const more = open < all.length ? `<details>${summary}${list(all.slice(open))}</details>` : "";
-  return `${title}<nav class="sources" aria-label="Sources">${label}${list(all.slice(0, open))}${more}</nav>`;
+  const more = folded.length ? fold("more", `${folded.length} more`, list(folded, places)) : "";
+  return `<nav class="sources" aria-label="Sources">${label}${list(open, places)}${more}</nav>`;
+}
+
+/** With one chunk it is a link, and with several it unfolds to their list. */
+function step({ summary, chunks }: Step, number: number, turn: Turn, places: Target[]): string {
+  const own = chunks.flatMap((chunk) => {
+    const place = turn.chunks[chunk];
+    return place ? [{ place, chunk, why: place.why }] : [];
+  });
+  if (own.length > 1) return fold(`step-${number}`, summary, list(own, places));
+  return `<p>${own[0] ? linkTo(own[0].place, places, escape(summary)) : escape(summary)}</p>`;
+}
+
+function stepList(turn: Turn, places: Target[]): string {
+  const rows = turn.steps.map((each, number) => `<div class="step">${step(each, number, turn, places)}</div>`);
+  if (!rows.length) return "";
+  const earlier = rows.splice(0, rows.length > OPEN_STEPS + 1 ? rows.length - OPEN_STEPS : 0);
+  const more = earlier.length ? fold("earlier", `${earlier.length} earlier`, earlier.join("")) : "";
+  return `<nav class="steps" aria-label="Steps"><p class="aside">The model looked up:</p>${more}${rows.join("")}</nav>`;
+}
+
+function head(turn: Turn): string {
+  const places = targets(turn);
+  return question(turn) + sourceList(turn, places) + stepList(turn, places);
 }
 
 /** `actions` has the label of each button. */

@@ -1,9 +1,13 @@
-/** Which quotes and chunks stand above an answer, and in what order. */
+/** Which quotes and chunks stand above an answer, in what order, and which of them are folded. */
 
 import type { Hit, Quote } from "../server/protocol";
 import type { Turn } from "./turn";
 
 const OPEN_ROWS = 20; // so that the answer stays in sight
+const OPEN_NAMED = 6; // a pinned file can have dozens of chunks
+const OPEN_CITED = 14;
+const FEW = 3; // headers, which are not worth a fold
+const NAMED = ["pinned", "the code in question"]; // the reasons of the chunks that the user chose
 
 /** `chunk` is the place in the turn's `chunks` of what it shows, or -1 if the answer was not made from it. */
 export interface Source {
@@ -13,27 +17,43 @@ export interface Source {
   why: string;
 }
 
-/** The quotes, best first, and the chunks that hold none. Those that were read before any quote, as pins are, lead. */
-export function sources({ evidence, chunks }: Turn): Source[] {
-  const quoted = evidence.map((place) => ({
-    place,
-    chunk: chunks.findIndex(({ uri, start, end }) => uri === place.uri && start <= place.line && place.line <= end),
-  }));
-  const others = chunks.map((place, chunk) => ({ place, chunk }));
-  const first = others.findIndex(({ chunk }) => quoted.some((each) => each.chunk === chunk));
-  const bare = others.filter(({ chunk }) => !quoted.some((each) => each.chunk === chunk));
-  const leads = ({ chunk }: { chunk: number }): boolean => first < 0 || chunk < first;
-  const all = [...bare.filter(leads), ...quoted, ...bare.filter((each) => !leads(each))];
-  return all.map((each) => ({ ...each, why: (chunks[each.chunk] ?? each.place).why }));
+/** In the order of the answer. The index cites all that it shows, so only a model's citations count. */
+export function citedChunks({ answer }: Turn): number[] {
+  return answer?.source === "model" ? [...new Set(answer.citations.map(({ chunk }) => chunk))] : [];
 }
 
-/** How many are open at first: the best quote, and what fits after it. */
-export function openCount(all: Source[]): number {
-  const best = all.findIndex(({ place }) => "line" in place);
-  let rows = 0;
-  const count = all.findIndex(({ place }, index) => {
-    rows += "line" in place ? place.end - place.start + 2 : 1;
-    return index > best && rows > OPEN_ROWS;
+/** The best one, and what fits after it. The `leading` chunks have their header's row already, and go first. */
+function fitting(quotes: Source[], leading: number[]): Source[] {
+  const leads = ({ chunk }: Source): boolean => leading.includes(chunk);
+  const rest = quotes.slice(1);
+  const wanted = [...quotes.slice(0, 1), ...rest.filter(leads), ...rest.filter((each) => !leads(each))];
+  const headed = new Set(leading);
+  let rows = leading.length;
+  return wanted.filter(({ place, chunk }, index) => {
+    rows += place.end - place.start + (headed.delete(chunk) ? 1 : 2);
+    return index === 0 || rows <= OPEN_ROWS;
   });
-  return count < 0 ? all.length : count;
+}
+
+/** Open are the chunks that the user named, those that are cited, and the best quotes. */
+export function sources(turn: Turn): { open: Source[]; folded: Source[] } {
+  const { evidence, chunks } = turn;
+  const headers = chunks.map((place, chunk): Source => ({ place, chunk, why: place.why }));
+  const quotes = evidence.map((place): Source => {
+    const chunk = chunks.findIndex((hit) => hit.uri === place.uri && hit.start <= place.line && place.line <= hit.end);
+    return { place, chunk, why: (chunks[chunk] ?? place).why };
+  });
+  const named = headers.filter(({ why }) => NAMED.includes(why)).map(({ chunk }) => chunk);
+  const leading = [...new Set([...named.slice(0, OPEN_NAMED), ...citedChunks(turn).slice(0, OPEN_CITED)])];
+  const shown = fitting(quotes, leading);
+  const first = leading.flatMap((chunk) => {
+    const own = shown.filter((each) => each.chunk === chunk);
+    return own.length ? own : headers.slice(chunk, chunk + 1);
+  });
+  const open = [...new Set([...first, ...shown])];
+  const listed = new Set([...open, ...quotes].map(({ chunk }) => chunk));
+  const unlisted = headers.filter(({ chunk }) => !listed.has(chunk));
+  const folded = [...quotes.filter((each) => !shown.includes(each)), ...unlisted];
+  const isFew = shown.length === quotes.length && folded.length <= FEW;
+  return isFew ? { open: [...open, ...folded], folded: [] } : { open, folded };
 }

@@ -1,4 +1,4 @@
-import type { Answer, Hit, Question, Quote } from "../server/protocol";
+import type { Answer, Hit, Question, Quote, Step } from "../server/protocol";
 
 /** A question and what has come of it. It is being answered until it has an `answer` or a `failure`. */
 export interface Turn {
@@ -10,6 +10,7 @@ export interface Turn {
   /** A reason to doubt it all. A finished answer has it in its Markdown. */
   caveat?: string;
   chunks: Hit[];
+  steps: Step[];
   /** The model's unchecked words so far. */
   text: string;
   answer?: Answer;

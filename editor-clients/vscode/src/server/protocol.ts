@@ -59,10 +59,16 @@ export interface Row {
   sure: boolean;
 }
 
-/** Callers, callees, a trace or an impact, when asked for with `outline`. */
+/** Callers, callees, a trace, an impact or a grep, when asked for with `outline`. */
 export interface Outlined {
   outline: Row[];
   complete: boolean;
+}
+
+/** A look-up that the model asked for. `chunks` index the turn's own, and hold the new lines that it got. */
+export interface Step {
+  summary: string;
+  chunks: number[];
 }
 
 export interface Answer {
@@ -75,6 +81,8 @@ export interface Answer {
   model: string;
   evidence: Quote[];
   chunks: Hit[];
+  steps: Step[];
+  citations: { chunk: number }[];
   nearest: Hit[];
   links: Link[];
   stats: { tokensPerSecond: number };
@@ -85,7 +93,38 @@ export interface Delta {
   evidence?: Quote[];
   caveat?: string;
   chunks?: Hit[];
+  step?: Step;
+  /** The text so far was no part of the answer. */
+  discard?: boolean;
   text?: string;
+}
+
+/** A local model, a server at `endpoint`, or one of that server's models. */
+export interface ModelOption {
+  name: string;
+  title: string;
+  detail: string;
+  current: boolean;
+  endpoint: string | null;
+}
+
+/** `note` is what the user should know before they choose. */
+export interface Models {
+  options: ModelOption[];
+  current: string;
+  note: string;
+}
+
+/** A model that gave `answer` to a trial `question`, and was saved in `file`. `leaves` says what is sent where. */
+export interface Chosen {
+  model: string;
+  endpoint: string | null;
+  question: string;
+  answer: string;
+  seconds: number;
+  leaves: string;
+  file: string;
+  warnings: string[];
 }
 
 export interface Status {

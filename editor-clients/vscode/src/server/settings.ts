@@ -24,6 +24,20 @@ export function serverPath(): string {
   return typeof value === "string" ? value.trim() : "";
 }
 
+/** Takes keys out of the user's settings. Some may be `left`, as when settings.json has unsaved changes. */
+export async function remove(keys: string[]): Promise<{ removed: string[]; left: string[] }> {
+  const isSet = (key: string): boolean => (chosen(key, "machine") ?? "") !== "";
+  const before = keys.filter(isSet);
+  // A remote window can write only the remote's settings. An empty value there hides one in the local settings.
+  for (const value of [undefined, ""]) {
+    for (const key of keys.filter(isSet)) {
+      const update = vscode.workspace.getConfiguration(SECTION).update(key, value, vscode.ConfigurationTarget.Global);
+      await update.then(undefined, () => undefined);
+    }
+  }
+  return { removed: before.filter((key) => !isSet(key)), left: before.filter(isSet) };
+}
+
 export function onChange(listener: (isProgram: boolean) => void): vscode.Disposable {
   return vscode.workspace.onDidChangeConfiguration((event) => {
     if (event.affectsConfiguration(SECTION)) listener(event.affectsConfiguration(`${SECTION}.${SERVER_PATH}`));

@@ -13,7 +13,7 @@ local TITLE_CHARS = 200 -- of a question, such as a traceback
 --- @field turn? fgt.Turn with `number`, if it is one of the listed sources
 --- @field number? integer
 --- @field owner fgt.Turn
---- @field folds? fgt.Turn in place of a file: the turn whose further sources it shows or hides
+--- @field folds? string|integer in place of a file: the key of its owner's `unfolded` that it switches
 
 --- Plugins that draw images would fetch them, and the server has not checked this text.
 local function inert(text)
@@ -60,7 +60,10 @@ local function add_turn(page, turn)
   page.latest_row = #page.lines
   local title, first_link = vim.fn.strcharpart(turn.question:match("[^\n]*"), 0, TITLE_CHARS), #page.links + 1
   table.insert(page.lines, "# " .. one_line(title) .. (title == turn.question and "" or " …"))
-  require("fgt.view.sources").add(page, turn)
+  require("fgt.view.block").fenced(page, function()
+    require("fgt.view.sources").add(page, turn)
+    require("fgt.view.steps").add(page, turn)
+  end)
   local top = #page.lines
   local uris = {}
   for _, places in ipairs(turn.answer and { turn.chunks, turn.answer.nearest, turn.answer.links } or {}) do

@@ -56,7 +56,7 @@ local function open_link()
   local link = link_here()
   if link and link.folds then
     local view = vim.fn.winsaveview()
-    link.folds.unfolded = not link.folds.unfolded
+    link.owner.unfolded[link.folds] = not link.owner.unfolded[link.folds]
     draw()
     vim.fn.winrestview(view)
   elseif link then
