@@ -386,7 +386,7 @@ class Link(_Result):
 
 @dataclass(frozen=True)
 class Step(_Result):
-    """A look-up that the model asked for. `chunks` are the numbers, in `Answer.chunks`, of what it was given."""
+    """A look-up that the model asked for. `chunks` number what it found in `Answer.chunks`, new ones first."""
 
     tool: str
     arguments: dict[str, Any]

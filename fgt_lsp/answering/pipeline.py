@@ -25,7 +25,8 @@ from fgt_lsp.errors import NoModel, UsageError
 from fgt_lsp.question.kinds import Change
 from fgt_lsp.question.reading import Question, read
 from fgt_lsp.references.symbols import symbol_of
-from fgt_lsp.results import Answer, Hit, Preview, Stats
+from fgt_lsp.results import Answer, Hit, Place, Preview, Stats
+from fgt_lsp.retrieval.evidence.passages import Passage
 from fgt_lsp.retrieval.searcher import Searcher
 
 EMPTY = "This workspace is empty: it has no files to read; check the folder. `fgt index --list` shows what is left out."
@@ -146,11 +147,20 @@ def respond(plan: Plan, means: Means, callbacks: Callbacks) -> tuple[Answer, Tur
     if answer.source == "index":  # it comes all at once
         callbacks.on_chunks(answer.chunks)
         callbacks.on_text(answer.text)
-    turn = replace(turn_of(plan, answer.text), messages=turn.messages, chunks=turn.chunks)
+    turn = replace(turn_of(plan, answer.text, _cited(answer, means)), messages=turn.messages, chunks=turn.chunks)
     return _finished(answer, turn, shows_subject=bool(task)), turn
 
 
-def turn_of(plan: Plan, text: str) -> Turn:
+def _cited(answer: Answer, means: Means) -> list[Passage]:
+    spots = (
+        spot
+        for each in answer.citations
+        for spot in means.view.spots(Place(answer.chunks[each.chunk].uri, each.start, each.end))
+    )
+    return [Passage(each.document, each.start, each.end, each.end) for each in spots]
+
+
+def turn_of(plan: Plan, text: str, cited: Sequence[Passage] = ()) -> Turn:
     """For an answer whose words are `text`, also one that an earlier process gave. A refusal changes no subject."""
     question, before, task = plan.request.question, plan.request.topic, plan.task
     if plan.is_foreign:
@@ -160,7 +170,7 @@ def turn_of(plan: Plan, text: str) -> Turn:
         subject = task.meant.defined or subject
     # "It" after a commit, a file or a library's name is no definition, whatever the evidence has.
     if task and not (subject or (before and question.pointer)):
-        subject = topic.subject_of(question, task.selection.passages, text)
+        subject = topic.subject_of(question, [*cited, *task.selection.passages], text)
     asked = before.question if before and question.pointer == "it" else question.text
     return Turn(question.text, text, topic=Topic(asked, symbol_of(subject) if subject else None))
 

@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace, configuration: Configuration, reporter: R
     if not url and name:
         raise UsageError("Give one model, or a server and then one of its models; `fgt model` lists them.")
     if not url:
-        name, url = choice, settings.endpoint if chooser.is_served(choice, settings, cancel) else None
+        name = choice
     elif not name and len((listed := chooser.served(url, settings, cancel)).options) == 1:
         name = listed.options[0].name
     elif not name:

@@ -77,7 +77,7 @@ def served(url: str, chosen: Settings, cancel: threading.Event) -> Models:
     return Models(found, chosen.model, what_leaves(url))
 
 
-def is_served(name: str, chosen: Settings, cancel: threading.Event) -> bool:
+def _is_served(name: str, chosen: Settings, cancel: threading.Event) -> bool:
     """Whether a bare name means a model of the server that is in use, and no local one."""
     if (
         not chosen.endpoint
@@ -103,7 +103,8 @@ def what_leaves(url: str | None) -> str:
 def choose(
     name: str, url: str | None, configuration: Configuration, listener: Listener, cancel: threading.Event
 ) -> Chosen:
-    """A model that cannot answer is not saved."""
+    """Without a `url`, the name is a local model's or one of the server in use. One that cannot answer is not saved."""
+    url = url or (configuration.settings.endpoint if _is_served(name, configuration.settings, cancel) else None)
     if not url and os.path.isdir(name) and name not in ("auto", "none") and name.count("/") != 1:
         name = os.path.abspath(name)
     if not isinstance(KEYS["model"].parse(name), str):

@@ -33,6 +33,7 @@ def test_a_step_is_shown_read_checked_and_cited(reader):
     assert [each.summary for each in answer.steps] == ["show fire_pots: read 3 new lines", "grep heat: 2 lines"]
     assert [[answer.chunks[own].start for own in each.chunks] for each in answer.steps] == [[1], [5, 6]]
     assert not answer.unsupported and [each.chunk for each in answer.citations] == answer.steps[0].chunks
+    assert answer.subject.name == "fire_pots"
     assert 'show {"target": ["fire_pots"]}' in engine.prompt(answer.id)
 
 
@@ -67,6 +68,11 @@ def test_each_call_gets_its_result_or_what_is_wrong(reader, mailer, call, result
     assert engine.ask(QUESTION).text == "Seven times."
     assert result in results_in(engine.seen[1])[0]
     assert isinstance(json.loads(engine.seen[1]["messages"][2]["tool_calls"][0]["function"]["arguments"]), dict)
+
+
+def test_a_step_also_opens_lines_that_were_read_before(reader):
+    answer = reader(calls(("grep", {"text": "gave up"})), FINE).ask(QUESTION)
+    assert ["gave up" in answer.chunks[each].text for each in answer.steps[0].chunks] == [True]
 
 
 def test_steps_see_unsaved_text_and_no_muted_line(reader, mailer):

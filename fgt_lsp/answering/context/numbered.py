@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fgt_lsp.answering.verification.definitions import line_at
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.models.protocol import Part
-from fgt_lsp.results import Hit
+from fgt_lsp.results import Hit, Quote
 from fgt_lsp.text import one_line
 
 MISSES = 12  # excerpts in a row that do not fit, after which the budget counts as full
@@ -19,11 +19,15 @@ Count = Callable[[list[str]], list[int]]
 
 
 class Entry(NamedTuple):
-    """A piece of a diff or of a look-up's result. `hit` is the code that it shows, and `path` its file."""
+    """A piece of a diff or of a look-up's result. `hit` is the code that it shows, and `path` its file.
+
+    `recalled` is code that it only points to, since the model has read it.
+    """
 
     text: str
     hit: Hit | None = None
     path: str = ""
+    recalled: Hit | None = None
 
     @property
     def part(self) -> Part:
@@ -59,6 +63,10 @@ def written(hit: Hit, before: Hit | None = None) -> str:
         f"\nFile {one_line(hit.path)}" * (not before or before.uri != hit.uri) + f"\n@ {one_line(hit.name)}".rstrip()
     )
     return "\n".join([title, *(f"{number} {line}" for number, line in lines_of(hit))]) + "\n"
+
+
+def overlap(one: Hit | Quote, other: Hit) -> bool:
+    return one.uri == other.uri and one.start <= other.end and other.start <= one.end
 
 
 def without(hit: Hit, others: Iterable[tuple[str, int, int]]) -> list[Hit]:

@@ -34,7 +34,7 @@ class Reading:
 
     def asking(self, question: str, parts: Sequence[Part], chunks: Sequence[Hit]) -> Message:
         leads: list[Hit | Quote] = [*(each.hit for each in self.items), *self.quotes]
-        scores = [max((own.score for own in leads if _overlap(own, hit)), default=0) for hit in chunks]
+        scores = [max((own.score for own in leads if numbered.overlap(own, hit)), default=0) for hit in chunks]
         relevance = [max(0, each) / max(scores) if max(scores) > 0 else 0 for each in scores]
         return Message(
             role="user",
@@ -101,7 +101,3 @@ def continued(
     if fits and sum(session.count([hit.text for hit in chunks])) <= MAX_GROWTH * budget:
         return Fitted(messages, reading.held_by(chunks), chunks, frame.max_new_tokens)
     return None
-
-
-def _overlap(one: Hit | Quote, other: Hit) -> bool:
-    return one.uri == other.uri and one.start <= other.end and other.start <= one.end

@@ -52,7 +52,7 @@ class Giving:
             if [each.text for each in heard] != [hit.text]:
                 entries.append(Entry(MUTED))
             elif [each.text for each in new] != [hit.text] and number < 2 * most:
-                entries.append(Entry(f"(You have {'some' if new else 'all'} of {place} above.)\n"))
+                entries.append(Entry(f"(You have {'some' if new else 'all'} of {place} above.)\n", recalled=hit))
             for piece in new:
                 if not (fitting := numbered.start_of(piece, self.count, left)):
                     return [*entries, Entry(CUT)]
@@ -82,7 +82,7 @@ class Giving:
                 continue
             new = numbered.unread(hit, seen)
             seen += new
-            yield Entry(f"{text}: {one_line(line.strip())}\n", hit if new else None)
+            yield Entry(f"{text}: {one_line(line.strip())}\n", hit if new else None, recalled=None if new else hit)
         yield from [Entry(CUT)] * (len(rows) > MAX_ROWS)
 
     def _within(self, entries: Sequence[Entry]) -> list[Entry]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fgt_lsp.answering.context import numbered
 from fgt_lsp.answering.context.numbered import Entry
 from fgt_lsp.answering.context.prompt import Fitted
 from fgt_lsp.answering.rendering.finding import counted
@@ -62,7 +63,7 @@ class Rounds:
             chunks += (each.hit for each in entries if each.hit)
             self.tokens -= sum(self.session.count([each.text for each in entries]))
             self.told += (each.text for each in entries)
-            self.steps.append(Step(call["name"], arguments, f"{title}: {outcome}", list(range(first, len(chunks)))))
+            self.steps.append(Step(call["name"], arguments, f"{title}: {outcome}", _numbers(entries, chunks, first)))
             messages.append(Message(role="tool", parts=[each.part for each in entries], answers=call["id"]))
             callbacks.on_chunks(list(chunks))
             callbacks.on_step(self.steps[-1])
@@ -96,6 +97,15 @@ class Rounds:
             outcomes += filter(None, [outcome])
         lines = sum(each.hit.end - each.hit.start + 1 for each in entries if each.hit)
         return entries, outcomes[0] if outcomes else f"read {counted(lines, 'new line')}" if lines else "nothing new"
+
+
+def _numbers(entries: Sequence[Entry], chunks: Sequence[Hit], first: int) -> list[int]:
+    """The new chunks, from the number `first` on, and then the earlier ones that the result points to."""
+    recalled = [each.recalled for each in entries if each.recalled]
+    earlier = (
+        number for number, hit in enumerate(chunks[:first]) if any(numbered.overlap(hit, own) for own in recalled)
+    )
+    return [*range(first, len(chunks)), *earlier]
 
 
 def _sound(call: ToolCall, number: int) -> ToolCall:
