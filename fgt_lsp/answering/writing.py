@@ -28,6 +28,7 @@ SHRUNK = "{tokens:,} tokens of code were more than the model has room for, so it
 PINS_CUT = "The model can read only part of the code that you named; name less, or raise `context_tokens`."
 CUT = "The server read only {tokens:,} tokens of the prompt; raise its context size, or lower `context_tokens`."
 NARROW = "{name} has a window of only {window:,} tokens, so it reads less code than it should; {advice}."
+STILL_LOOKING = "The model only asked for more look-ups. The quoted lines are the likeliest to hold the answer."
 NO_WORDS = "{name} gave an empty answer; if it thinks first, raise `max_new_tokens`, or set `model` to another."
 MIN_CONTEXT = 128  # tokens of code, below which shrinking is no remedy
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
@@ -60,7 +61,7 @@ class Task:
             budget,
         )
 
-    def wording(self, *, is_brief: bool) -> str:
+    def wording(self, manner: "Manner") -> str:
         """The question as the model reads it."""
         question, (here, subject, _) = self.question, self.meant
         about = _about(here) if here else f" (about {markup.code(subject.name)})" if subject else ""
@@ -69,7 +70,9 @@ class Task:
             known if len(known) <= MAX_BACKGROUND_CHARS else known[:MAX_BACKGROUND_CHARS].rpartition("\n")[0] + "\n..."
         )
         known = f"\n\nThe index of the code says this, which may not be what was asked:\n{fenced(known)}" * bool(known)
-        return f"{question.text}{about}{known}\n\n{instructions.after(question, is_brief=is_brief)}".rstrip()
+        ending = instructions.LOOKING_BRIEFLY * bool(manner.is_brief and manner.rounds)
+        ending += instructions.after(question, is_brief=manner.is_brief)
+        return f"{question.text}{about}{known}\n\n{ending}".rstrip()
 
 
 class Written(NamedTuple):
@@ -127,7 +130,7 @@ def sampling_for(chosen: Settings, max_new_tokens: int) -> Sampling:
 def fit(session: ModelSession, task: Task, means: Means, budget: int) -> Fitted:
     """The first prompt. A follow-up goes on from the last one if it can."""
     chosen, manner = task.selection, Manner.of(session, task, means)
-    wording, quotes = task.wording(is_brief=manner.is_brief), [each.quote() for each in chosen.passages]
+    wording, quotes = task.wording(manner), [each.quote() for each in chosen.passages]
     frame = Frame(manner.system(means.tools), wording, task.history, means.settings.max_new_tokens)
     last = next((each for each in task.history[-1:] if _is_reusable(each, task, means)), None)
     if manner.is_wide and chosen.context:
@@ -194,6 +197,8 @@ def _answer(
     # In other answers, a code block would only copy what the links show.
     blocks = question.kind == "code" or question.query.is_foreign or question.wants_example
     sampling = sampling_for(means.settings, fitted.max_new_tokens) | {"blocks": blocks}
+    if means.tools and manner.rounds:
+        sampling["tools"] = [each["name"] for each in means.tools.offered]
 
     def keep(piece: str | None) -> None:
         if piece is not None:
@@ -215,6 +220,8 @@ def _answer(
             keep(None)
             raise
         if generated and not (rounds.left and (generated["calls"] or not "".join(pieces).strip())):
+            if generated["calls"] and not "".join(pieces).strip():
+                keep(STILL_LOOKING)
             generated = generated | {"first_token_seconds": waited + generated["first_token_seconds"]}
             told = [*rounds.told, *(each.text for each in task.diff)]
             return Written(

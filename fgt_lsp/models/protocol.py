@@ -74,6 +74,7 @@ class Sampling(TypedDict):
     focus: float
     focus_mode: NotRequired[str]  # the paper's, unless it is "default"
     blocks: NotRequired[bool]
+    tools: NotRequired[list[str]]  # whose calls are taken out of the text, also where they are no longer offered
     temperature: float
     seed: int | None
     max_new_tokens: int

@@ -19,8 +19,13 @@ MAX_OBJECTS = 200  # that are tried as JSON
 class WrittenCalls:
     """`found` has the calls once `without` has ended. One that cannot be read has no name."""
 
-    def __init__(self) -> None:
+    def __init__(self, tools: Iterable[str]) -> None:
         self.found: list[ToolCall] = []
+        # After some words, JSON counts only if it opens a line with a tool's name.
+        self._markers = [
+            *_MARKERS,
+            *(f'\n{start}"name": "{name}", "arguments"' for name in tools for start in ("{", "[{")),
+        ]
 
     def without(self, pieces: Iterable[str]) -> Iterator[str]:
         """The text up to the first call. What may be the start of one is held back."""
@@ -28,9 +33,10 @@ class WrittenCalls:
         for piece in rest:
             held += piece
             bare = "".join(held.split())
-            places = [held.index(each) for each in _MARKERS if each in held]
-            if places or (not has_begun and bare.startswith(_OPENINGS)):
-                at = min(places, default=0)
+            places = [held.index(each) for each in self._markers if each in held]
+            opens = not has_begun and bare.startswith(_OPENINGS)
+            if places or opens:
+                at = 0 if opens else min(places)
                 yield from filter(None, [held[:at].rstrip()])
                 held = held[at:] + "".join(rest)
                 self.found = _parsed(held)
@@ -39,9 +45,11 @@ class WrittenCalls:
                 held = "" if self.found else held
                 break
             may_open = not has_begun and any(each.startswith(bare) for each in _OPENINGS)
-            if not (may_open or any(held.endswith(each[:size]) for each in _MARKERS for size in range(1, len(each)))):
-                yield held
-                held, has_begun = "", True
+            if not may_open:
+                starts = (at for at in range(len(held)) if any(each.startswith(held[at:]) for each in self._markers))
+                at = next(starts, len(held))
+                yield from filter(None, [held[:at]])
+                held, has_begun = held[at:], True
         yield from filter(None, [held])
 
 

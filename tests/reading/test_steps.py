@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from fgt_lsp import Cancelled, Place
+from fgt_lsp.answering import writing
 from fgt_lsp.models.written_calls import WrittenCalls
 from tests.reading.conftest import QUESTION, calls, fragment, results_in, says, text_of
 from tests.support import fgt, git, write
@@ -133,6 +134,11 @@ def test_a_later_round_that_fails_keeps_what_was_read(reader, fault):
     assert answer.text == "Seven times." and "glaze(1260)" in text_of(engine.seen[-1])
 
 
+def test_a_model_that_never_stops_calling_still_leaves_the_evidence(reader):
+    answer = reader(says(f"[{GREP}]"), model="granite:2b", max_steps=1).ask(QUESTION)
+    assert answer.text == writing.STILL_LOOKING and answer.evidence and len(answer.steps) == 1
+
+
 def test_calls_that_share_an_index_are_told_apart(reader):
     whole = [fragment(index=0, id=text, function={"name": "grep", "arguments": {"text": text}}) for text in "ab"]
     answer = reader([*whole, event(reason="stop")], FINE).ask(QUESTION)
@@ -171,6 +177,8 @@ GREP = '{"name": "grep", "arguments": {"text": "a}"}}'
         (f"<tool_call>\n{GREP}\n</tool_call>\n" * 3, "", 3),
         (f"One moment. <tool_call>{GREP}</tool_call>", "One moment.", 1),
         (f"[{GREP}, {GREP}]", "", 2),
+        (f"The excerpt lacks it.\n\n[{GREP}]", "The excerpt lacks it.", 1),
+        ('It sends:\n{"name": "pot", "arguments": 1}', None, 0),
         (GREP.replace("arguments", "parameters"), "", 1),
         (f"```json\n{GREP}\n```", "", 1),
         ('[TOOL_CALLS]grep[ARGS]{"text": "a}"}', "", 1),
@@ -180,7 +188,9 @@ GREP = '{"name": "grep", "arguments": {"text": "a}"}}'
     ],
 )
 def test_calls_in_the_text_are_read_in_each_familys_form(text, words, count, size):
-    said = "".join((written := WrittenCalls()).without(text[at : at + size] for at in range(0, len(text), size)))
+    said = "".join(
+        (written := WrittenCalls(["grep"])).without(text[at : at + size] for at in range(0, len(text), size))
+    )
     assert said.strip() == (text if words is None else words)
     assert [(each["name"], json.loads(each["arguments"])) for each in written.found] == [
         ("grep", {"text": "a}"})

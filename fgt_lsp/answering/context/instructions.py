@@ -32,6 +32,12 @@ LOOKING = (
     "go and without remarks."
 )
 
+# Some templates, such as Granite's, say how to call a tool only where there is no system message.
+LOOKING_BRIEFLY = (
+    'If the excerpts lack the answer, reply only with a JSON list of tool calls, as in [{"name": "grep", '
+    '"arguments": {"text": "..."}}]. Else: '
+)
+
 # Small models heed what comes last, so these follow the question. An example answer would leak into theirs.
 _ONE_SENTENCE = (
     "Answer in one short sentence, with the exact values and names from the code. "

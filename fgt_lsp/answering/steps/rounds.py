@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fgt_lsp.answering.context import numbered
+from fgt_lsp.answering.context.instructions import LOOKING_BRIEFLY
 from fgt_lsp.answering.context.numbered import Entry
 from fgt_lsp.answering.context.prompt import Fitted
 from fgt_lsp.answering.rendering.finding import counted
@@ -138,5 +139,6 @@ def without_tools(messages: Sequence[Message], system: Message) -> list[Message]
             title = Part(text=f"\n\nThe result of {call['name']} {call['arguments']}:\n")
             result[-1] = Message(role="user", parts=[*result[-1]["parts"], title, *message["parts"]])
         elif "calls" not in message:
-            result.append(message)
+            parts = [each | {"text": each["text"].replace(LOOKING_BRIEFLY, "")} for each in message["parts"]]
+            result.append(message | {"parts": parts})
     return result

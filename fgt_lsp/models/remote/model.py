@@ -4,7 +4,7 @@ import json
 import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -91,7 +91,7 @@ class RemoteSession:
         dialect, room = self.dialect, self.window - self.measure(messages)
         quotes_closer = any(thoughts.CLOSER in text_of(message) for message in messages)
         while True:
-            thinks, reply = dialect.thinks, _Reply(sampling["max_new_tokens"], bool(usual["tools"]))
+            thinks, reply = dialect.thinks, _Reply(sampling["max_new_tokens"], sampling.get("tools", ()))
             request = dialect.request(usual, reply.limit, room)
             coming = self.endpoint.stream(partial(chat.pieces, request=request), self.seconds, self.cancel)
             try:
@@ -135,7 +135,7 @@ class _Reply:
     """Counts what comes, and ends it at the `limit`, which a server may ignore."""
 
     limit: int
-    may_call: bool
+    tools: Sequence[str]
     started: float = field(default_factory=time.perf_counter)
     first: float = 0
     last: float = 0
@@ -149,9 +149,9 @@ class _Reply:
     _next: chat.Piece | None = None  # with which the text starts anew
 
     def read(self, coming: Iterator[chat.Piece], on_text: OnText) -> None:
-        repeats, written = Repeats(), WrittenCalls()
+        repeats, written = Repeats(), WrittenCalls(self.tools)
         texts = self._texts(coming)
-        for text in repeats.without(written.without(texts) if self.may_call else texts):
+        for text in repeats.without(written.without(texts) if self.tools else texts):
             on_text(text)
         self.looped, self.calls = repeats.looped, chat.joined(self._fragments) or written.found
         if piece := self._next:

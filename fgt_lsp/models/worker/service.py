@@ -10,7 +10,7 @@ import torch
 
 from fgt_lsp.errors import UsageError
 from fgt_lsp.events import check
-from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling, tools_in
+from fgt_lsp.models.protocol import Generated, Loaded, Message, Pooling, Sampling
 from fgt_lsp.models.repeats import Repeats
 from fgt_lsp.models.worker import hardware
 from fgt_lsp.models.worker.chat import Prompt
@@ -84,7 +84,7 @@ class Service:
         started = first = last = time.perf_counter()
         model, generator = self._model, self._model.generator
         prompt, stream, repeats = self._prompt(messages, sampling), model.chat.stream(), Repeats()
-        count, ended, tail, calls = 0, False, "", WrittenCalls()
+        count, ended, tail, calls = 0, False, "", WrittenCalls(sampling.get("tools", ()))
 
         def opens_a_block(token: int) -> bool:
             return "```" in tail + model.chat.spell(token)
@@ -100,7 +100,7 @@ class Service:
                 count, last, tail = count + 1, time.perf_counter(), (tail + model.chat.spell(token))[-2:]
                 yield stream(token)
 
-        words = calls.without(pieces()) if tools_in(messages) else pieces()
+        words = calls.without(pieces()) if sampling.get("tools") else pieces()
         for text in filter(None, repeats.without(words) if "blocks" in sampling else words):
             self._on_text(text)
         if generator.read_tokens >= TIMED_TOKENS:
