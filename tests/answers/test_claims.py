@@ -58,9 +58,11 @@ def test_claims_that_the_code_does_not_bear_out_are_marked(checked, text, unsupp
 
 
 def test_a_number_may_be_given_in_another_unit(index_only):
-    code = Hit("a.py", "file:///a.py", 1, 1, "module", "", 1, {}, "", "AGE, SIZE = 31536000, 2097152")
-    doubts = claims.check(index_only.session.runtime.parts.index.snapshot, "365 days, 2 MiB, 365 hours.", "", [code])
-    assert [each.stop for each in doubts] == [len("365 days, 2 MiB, 365")]
+    code = Hit("a.py", "file:///a.py", 1, 1, "module", "", 1, {}, "", "AGE, SIZE = 365 * 24 * 3600, 2 << 20")
+    doubts = claims.check(
+        index_only.session.runtime.parts.index.snapshot, "8,760 hours, 2048 KiB, 8760 days.", "", [code]
+    )
+    assert [each.stop for each in doubts] == [len("8,760 hours, 2048 KiB, 8760")]
 
 
 def test_a_java_method_is_a_member_of_its_class(root, engine_for):

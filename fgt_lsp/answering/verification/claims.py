@@ -1,5 +1,6 @@
 """The check of an answer's numbers and strings against what the model read, and of its calls against the graph."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
@@ -17,6 +18,8 @@ NOT_READ, NO_CALL = "not in the quoted lines", "no such call in the code"
 MAX_NAMESAKES = 40
 
 _NUMBER = re.compile(r"(?<![\w.#$])(?:0[xX][\da-fA-F_]+|\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)")
+_PRODUCT = re.compile(r"\b\d{1,12}(?: ?\* ?\d{1,12}\b){1,6}")
+_SHIFT = re.compile(r"\b(\d{1,12}) ?<< ?(\d\d?)\b")
 # What the code may count in, where an answer says "365 days" or "32 MB".
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 _UNITS = {unit: (size, 1000 * size) for unit, size in _SECONDS.items()}
@@ -50,6 +53,8 @@ def check(snapshot: Snapshot, text: str, questions: str, chunks: Sequence[Hit]) 
     read = "\n".join([questions, *(f"{hit.path} {hit.name}\n{hit.text}" for hit in chunks)])
     values, doubts = {_value(each[0]) for each in _NUMBER.finditer(read)} | {0, 1}, []
     values |= {_value(each) for each in re.findall(r"\b\d+", read)}  # as in [1,200]
+    values |= {math.prod(map(_value, each.split("*"))) for each in _PRODUCT.findall(read)}
+    values |= {int(base) << int(shift) for base, shift in _SHIFT.findall(read)}
     plain = read.casefold().replace("_", "")
     values |= {each.value for each in HTTPStatus if each.name.casefold().replace("_", "") in plain}
     for start, stop in sentences(text):
@@ -75,7 +80,7 @@ def _literals(sentence: str, read: str, values: set[float]) -> Iterator[Doubt]:
             yield Doubt(match[0], match.end() + len(unit), NOT_READ)
     for match in _STRING.finditer(sentence):
         # A message is often quoted with its placeholders filled in, or with the sentence's own full stop.
-        pieces = re.split(r"\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|\.\.\.|%\w", match[match.lastindex or 0].casefold())
+        pieces = re.split(r"\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|\.\.\.|\u2026|%\w", match[match.lastindex or 0].casefold())
         if not all(piece.strip(" .,`") in read for piece in pieces):
             yield Doubt(match[0], match.end(), NOT_READ)
 

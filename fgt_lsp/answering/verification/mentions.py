@@ -18,14 +18,14 @@ _UNDERSCORED = re.compile(r"(?<![\w\\])(?!_[^\W_]+_\b)_\w+")
 _SUFFIXES = "|".join(re.escape(suffix[1:]) for suffix in (*BY_SUFFIX, ".txt", ".cfg", ".ini", ".css", ".conf", ".env"))
 # ASCII alone, since in Chinese or Japanese a name touches the words around it.
 _PROSE_NAME, _CODE_NAME = r"[A-Za-z_$][A-Za-z0-9_$]*+", r"(?:[^\W\d]|\$)[\w$]*+"
-_FILE = rf"(?<![\w@./-])(?:\.{{0,2}}/)*+(?P<path>[\w@./-]{{1,200}}\.(?:{_SUFFIXES}))(?![\w(/]|\.\w)"
+_FILE = rf"(?<![\w@./~-])(?:\.{{0,2}}/)*+(?P<path>[\w@./-]{{1,200}}\.(?:{_SUFFIXES}))(?![\w(/]|\.\w)"
 _FOLDER = r"(?:\./)?(?P<path>[\w.@-]+(?:/[\w.@-]+)+|[\w.@-]+(?=/))/?(?::\d+(?:-\d+)?)?"
-_ADDRESS = r"(?:[a-z][a-z0-9+.-]{0,30}://|www\.)\S+"
+_ADDRESS = r"(?:\b[a-z][a-z0-9+.-]{0,30}://|\bwww\.|~/)\S+"  # outside the workspace
 
 
 def _pattern(name: str, flags: int) -> re.Pattern[str]:
     chain = rf"(?<![\w$\\%])(?P<chain>{name}(?:(?:\.|::|->|#){name})*+)"
-    return re.compile(rf"\b{_ADDRESS}|{_FILE}|{chain}", flags)
+    return re.compile(rf"{_ADDRESS}|{_FILE}|{chain}", flags)
 
 
 _IN_CODE, _IN_PROSE = _pattern(_CODE_NAME, re.UNICODE), _pattern(_PROSE_NAME, re.ASCII)

@@ -60,12 +60,8 @@ def surroundings(
             continue
         end = document.chunks[number + len(rows) - 1].end
         yield replace(hit, end=end, text=Spot(document, rows, hit.start, end).text) if len(rows) > 1 else hit
-        for constant in (
-            islice(_constants(graph, Passage(document, hit.start, end, hit.start), stems), MAX_VALUES)
-            if place < VALUES_OF
-            else ()
-        ):
-            yield replace(constant, score=hit.score).hit()
+        constants = _constants(graph, Passage(document, hit.start, end, hit.start), stems) if place < VALUES_OF else ()
+        yield from (replace(each, score=hit.score).hit() for each in islice(constants, MAX_VALUES))
 
 
 def _constants(graph: Graph, passage: Passage, stems: Collection[str], depth: int = 2) -> Iterator[Passage]:
