@@ -53,13 +53,8 @@ class Task:
 
     def expected(self, budget: int) -> list[Hit]:
         """What stands for the model's reading until there is a model: the evidence, and what the user named."""
-        return packing.expected(
-            [
-                *self.selection.items,
-                *packing.quoted(self.selection.passages if self.diff else (), self.selection.items),
-            ],
-            budget,
-        )
+        items = self.selection.items
+        return packing.expected([*items, *packing.quoted(self.selection.passages if self.diff else (), items)], budget)
 
     def wording(self, manner: "Manner") -> str:
         """The question as the model reads it."""
@@ -134,15 +129,17 @@ def fit(session: ModelSession, task: Task, means: Means, budget: int) -> Fitted:
     frame = Frame(manner.system(means.tools), wording, task.history, means.settings.max_new_tokens)
     last = next((each for each in task.history[-1:] if _is_reusable(each, task, means)), None)
     if manner.is_wide and chosen.context:
-        reading, spare = (
-            Reading(chosen.items, chosen.context, quotes, task.diff, not manner.is_brief),
-            _step_tokens(budget) * bool(manner.rounds),
-        )
+        reading = Reading(chosen.items, chosen.context, quotes, task.diff, not manner.is_brief)
+        spare = _step_tokens(budget) * bool(manner.rounds)
         goes_on = task.question.pointer and not task.diff  # a new topic needs a context of its own
         fitted = wide.continued(session, frame, reading, last, budget, spare) if last and goes_on else None
-        return fitted or wide.fit(session, frame, reading, budget, spare)
+        return fitted if fitted and _has_pins(fitted, chosen) else wide.fit(session, frame, reading, budget, spare)
     fitted = follow_up.continued(session, frame, last, chosen.items, chosen.pinned, budget) if last else None
     return prompt.focused(fitted or prompt.fit(session, frame, chosen.items, budget), quotes)
+
+
+def _has_pins(fitted: Fitted, chosen: Selection) -> bool:
+    return fitted.items[: chosen.pinned] == chosen.items[: chosen.pinned]
 
 
 def _is_reusable(last: Turn, task: Task, means: Means) -> bool:
@@ -167,7 +164,7 @@ def write(session: ModelSession, task: Task, means: Means, callbacks: Callbacks)
         callbacks.notice(warning)
     while True:
         fitted = fit(session, task, means, budget)
-        if fitted.items[: chosen.pinned] != chosen.items[: chosen.pinned]:
+        if not _has_pins(fitted, chosen):
             callbacks.notice(PINS_CUT)
         callbacks.on_chunks(fitted.chunks)
         try:

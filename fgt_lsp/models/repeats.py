@@ -14,6 +14,7 @@ _RUN_CHARS = {False: 60, True: 600}  # of one piece over and over, by whether th
 _END = re.compile(r"(?<![\d.])[.!?](?=\s)|\u3002|\n")
 _WORD = re.compile(r"[^\W\d]\w*")
 _NAME = re.compile(r"`[^`]+`|\w+_\w+|[a-z]+[A-Z]\w*|(?<=\w )[A-Z]\w+")
+_CITED = re.compile(r"[^\s:]{1,300}:\d+")  # places in one file differ only in their numbers
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _RUN = re.compile(r"(.{1,150}?)\1{3,}", re.DOTALL)
 
@@ -59,7 +60,7 @@ class Repeats:
         return sum(pair not in self._pairs for pair in _pairs(sentence))
 
     def _is_repeat(self, sentence: str) -> bool:
-        if self._in_block or not _WORD.search(sentence):
+        if self._in_block or not _WORD.search(_CITED.sub("", sentence)):
             return False
         if len(sentence.strip()) < MIN_CHARS:
             return self._said[tuple(_WORD.findall(sentence))] >= 2 and not sentence.rstrip().endswith(":")

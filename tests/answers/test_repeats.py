@@ -40,6 +40,7 @@ def test_a_run_inside_a_sentence_ends():
             f"`{name}` sends a request to the given address and returns the reply.\n" for name in ("get", "put", "post")
         ),
         "```python\n" + "self.assertEqual(first_value, second_value)\n" * 4 + "```",
+        "".join(f"{at}. Then `step_{at}` runs. [oven.py:{at}-9] [src/oven.py:2{at}]\n" for at in range(1, 7)),
         "| a | b |\n|" + "-" * 80 + "|---|",
     ],
 )

@@ -68,6 +68,13 @@ def test_a_follow_up_on_the_subject_keeps_the_prompt_and_a_new_topic_does_not(re
     assert same[:2] == opening and [each["content"] for each in other[1:3]] == [first.question, first.text]
 
 
+def test_a_follow_up_with_a_long_pin_reads_all_of_it(reader, mailer):
+    write(mailer, {"far.rb": "".join(f"def fire_{own}\n  glaze({own})\nend\n\n" for own in range(100))})
+    first = (engine := reader(FINE, context_tokens=3000)).ask("What does send_with_retries do?")
+    engine.ask("What does it raise?", follow_up=first.id, pin=[Place("far.rb")])
+    assert all(f"glaze({own})" in text_of(engine.seen[1]) for own in range(100)) and not engine.events.notices
+
+
 @pytest.mark.parametrize(
     ("text", "cited", "unsupported"),
     [
