@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fgt_lsp.answering.context import follow_up, instructions, packing, places, prompt, wide
 from fgt_lsp.answering.context.choosing import Selection
 from fgt_lsp.answering.context.numbered import Entry
+from fgt_lsp.answering.context.packing import Item
 from fgt_lsp.answering.context.prompt import Fitted, Frame, Turn
 from fgt_lsp.answering.context.topic import Meant
 from fgt_lsp.answering.context.wide import Reading
@@ -30,11 +31,12 @@ CUT = "The server read only {tokens:,} tokens of the prompt; raise its context s
 NARROW = "{name} has a window of only {window:,} tokens, so it reads less code than it should; {advice}."
 STILL_LOOKING = "The model only asked for more look-ups. The quoted lines are the likeliest to hold the answer."
 NO_WORDS = "{name} gave an empty answer; if it thinks first, raise `max_new_tokens`, or set `model` to another."
-MIN_CONTEXT = 128  # tokens of code, below which shrinking is no remedy
+MIN_CONTEXT = 64  # tokens of code, below which shrinking is no remedy
 MAX_QUOTE_CHARS = 600  # a longer selection is only named, as the model reads its chunks anyway
 MAX_BACKGROUND_CHARS = 1500
 # The parameters from which a model answers in full, and from which it takes steps. A server that tells none has enough.
 FULL_FROM, STEPS_FROM = 3.5e9, 13e9
+STEPS_WINDOW = 6000  # tokens; in a smaller one, the tools and their results would crowd the code out
 ROUNDS = 4
 STEP_SHARE = 0.6  # of the budget, which all steps together may read on top of it
 
@@ -96,7 +98,7 @@ class Manner(NamedTuple):
         size, rounds = session.parameters or math.inf, means.settings.max_steps
         is_wide = bool(task.diff or (task.selection.context and means.has_time))
         if rounds is None:
-            rounds = ROUNDS * (is_wide and size >= STEPS_FROM and session.window >= 2 * MIN_BUDGET)
+            rounds = ROUNDS * (is_wide and size >= STEPS_FROM and session.window >= STEPS_WINDOW)
         return cls(is_wide, size < FULL_FROM, rounds * bool(means.tools and session.has_tools))
 
     def system(self, tools: Tools | None) -> Message:
@@ -131,15 +133,18 @@ def fit(session: ModelSession, task: Task, means: Means, budget: int) -> Fitted:
     if manner.is_wide and chosen.context:
         reading = Reading(chosen.items, chosen.context, quotes, task.diff, not manner.is_brief)
         spare = _step_tokens(budget) * bool(manner.rounds)
-        goes_on = task.question.pointer and not task.diff  # a new topic needs a context of its own
+        # A new topic needs a context of its own, and what the user names is read first.
+        goes_on = last and task.question.pointer and not task.diff and _has_pins(reading.held_by(last.chunks), chosen)
         fitted = wide.continued(session, frame, reading, last, budget, spare) if last and goes_on else None
-        return fitted if fitted and _has_pins(fitted, chosen) else wide.fit(session, frame, reading, budget, spare)
+        fitted = fitted or wide.fit(session, frame, reading, budget, spare)
+        if fitted.chunks or task.diff:  # else not even one quote fits whole, and the other form cuts it
+            return fitted
     fitted = follow_up.continued(session, frame, last, chosen.items, chosen.pinned, budget) if last else None
     return prompt.focused(fitted or prompt.fit(session, frame, chosen.items, budget), quotes)
 
 
-def _has_pins(fitted: Fitted, chosen: Selection) -> bool:
-    return fitted.items[: chosen.pinned] == chosen.items[: chosen.pinned]
+def _has_pins(items: list[Item], chosen: Selection) -> bool:
+    return items[: chosen.pinned] == chosen.items[: chosen.pinned]
 
 
 def _is_reusable(last: Turn, task: Task, means: Means) -> bool:
@@ -164,7 +169,7 @@ def write(session: ModelSession, task: Task, means: Means, callbacks: Callbacks)
         callbacks.notice(warning)
     while True:
         fitted = fit(session, task, means, budget)
-        if not _has_pins(fitted, chosen):
+        if not _has_pins(fitted.items, chosen):
             callbacks.notice(PINS_CUT)
         callbacks.on_chunks(fitted.chunks)
         try:

@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 
 PREVIEW_LINES = 12
 FIRST_QUOTES = 6  # that stand above an answer
-DETAIL_CHARS = 100
 STEP_PLACES = 2
 LISTED_SOURCES = 8  # of more, a terminal lists only those that are cited
 _THEME = "ansi_dark"  # the terminal's own palette, so it suits light ones too
@@ -82,7 +81,11 @@ class Output:
             case Map() | History():
                 self._print((shown.page(result).written(links=False), ""))
             case _:
-                self._outline(shown.rows(command, result), marks_possible=not isinstance(result, Calls))
+                self._outline(
+                    shown.rows(command, result),
+                    marks_possible=not isinstance(result, Calls),
+                    chars=shown.detail_chars(result),
+                )
 
     def line(self, result: Answer | Located) -> None:
         """Its places on one line, after an answer's words."""
@@ -247,13 +250,13 @@ class Output:
         is_near = any(here.is_relative_to(each) or each.is_relative_to(here) for each in self._roots)
         return well_formed(os.path.relpath(path) if is_near and path.anchor == here.anchor else str(path))
 
-    def _outline(self, rows: Sequence[Row], *, marks_possible: bool) -> None:
+    def _outline(self, rows: Sequence[Row], *, marks_possible: bool, chars: int) -> None:
         for row in rows:
             self._print(
                 ("  " * row.depth + one_line(row.label), "" if row.depth else "bold"),
                 (" (possible)" if marks_possible and not row.sure else "", "yellow"),
                 (f"  {self.place(row)}" if row.uri else "", "cyan"),
-                (f"  {shortened(row.detail, DETAIL_CHARS)}" if row.detail else "", "dim"),
+                (f"  {shortened(row.detail, chars)}" if row.detail else "", "dim"),
             )
 
     def status(self, status: Status) -> None:

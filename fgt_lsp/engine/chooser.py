@@ -1,6 +1,7 @@
 """Choosing the answering model: what there is, a trial, and saving it. No server is contacted until it is picked."""
 
 import os
+import re
 import threading
 import time
 from contextlib import closing, suppress
@@ -32,9 +33,10 @@ TRIAL_QUESTION, TRIAL_TOKENS = "What is the value of MAX_TRIES?", 200
 
 
 def url_of(server: str) -> str | None:
-    """For a server's name, or anything that is spelled as a URL. One without a path gets the usual /v1."""
+    """For a server's name, or what is spelled as a URL or an address. One without a path gets the usual /v1."""
     if known := SERVERS.get(server.lower().replace(" ", "").replace("llamacpp", "llama.cpp")):
         return known[1]
+    server = "http://" * bool(re.match(r"(?:localhost|\d+(?:\.\d+){3}):\d", server)) + server
     if "://" not in server:
         return None
     if not isinstance(url := KEYS["endpoint"].parse(server), str):

@@ -1,5 +1,6 @@
 """The parts that a configuration calls for, kept in step with it: index, embedder and model."""
 
+import atexit
 import gc
 import threading
 from collections.abc import Mapping
@@ -42,6 +43,8 @@ class Runtime:
         self._lock = threading.Lock()
         self._closed = False
         self._parts = self._build(configuration, None, {})
+        # A thread that returns from a C++ library, such as RE2, to an interpreter that has ended aborts the process.
+        atexit.register(self.close)
 
     @property
     def parts(self) -> Parts:
@@ -70,6 +73,7 @@ class Runtime:
         self.listener.changed()
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         with self._lock:
             self._closed = True
         self._parts.index.stop()

@@ -168,8 +168,8 @@ _FORMS: dict[Lookup, tuple[str, ...]] = {
         r"what(?:'s| has)? (?:recently )?changed in X(?: recently| lately)?",
     ),
     "search": (
-        r"(?:when|why) did (?:we|they|you|i) (?:(?:add|introduce) |(?=(?:remove|drop|fix) ))(?P<words>.+)",
-        r"(?:which|what) commits? (?:(?:added|introduced|mentions?|(?:is|are) about) |(?=(?:removed|dropped|fixed) ))"
+        r"(?:when|why) did (?:we|they|you|i) (?:(?:add|introduce|fix) |(?=(?:remove|drop) ))(?P<words>.+)",
+        r"(?:which|what) commits? (?:(?:added|introduced|fixed|mentions?|(?:is|are) about) |(?=(?:removed|dropped) ))"
         r"(?P<words>.+)",
         r"LISTcommits (?:about|mentioning|that mention) (?P<words>.+)",
     ),

@@ -2,6 +2,7 @@
 
 import re
 
+from fgt_lsp.chunking import notebook
 from fgt_lsp.errors import BadQuestion, UsageError
 from fgt_lsp.index.data.document import Document
 from fgt_lsp.index.data.spot import Spot, place_in
@@ -13,29 +14,31 @@ from fgt_lsp.results import Place, Quote
 
 
 def quotes(view: View, target: str | Place) -> list[Quote]:
-    """One, or for a name with overloads in one file each of them."""
+    """One, or one for each overload of a name in one file, or for each cell of a notebook."""
     if place := _place(view, target.strip()) if isinstance(target, str) else target:
-        return [_at(view, place)]
+        return _at(view, place)
     found = targets.named(graph_of(view.snapshot), str(target).strip()[: targets.MAX_NAME_CHARS])
     are_overloads = len({(each.document, each.name) for each in found}) == 1
     return list(map(_whole, found if are_overloads else [targets.find(view, target)]))
 
 
-def _at(view: View, place: Place) -> Quote:
+def _at(view: View, place: Place) -> list[Quote]:
     """A `start` without an `end` means the definition around that line, or else the chunk."""
     try:
         spot = view.spot(Place(view.full_path(place.path), place.start, place.end))
     except UsageError as error:
         raise BadQuestion(str(error)) from None
     document, around = spot.document, targets.at_line(spot.document, spot.start) if place.start else None
+    chunks = [document.chunks[number] for number in spot.numbers]
+    if document.format == notebook.FORMAT and not (around and place.end is None):  # only its cells are text
+        return [_lines(document, each.start, each.end, each.start, each.name) for each in chunks]
     if place.start is None or place.end is not None:
         name = around.name if around and spot.end <= around.facts.last else ""
-        return _lines(document, spot.start, spot.end, spot.start, name)
+        return [_lines(document, spot.start, spot.end, spot.start, name)]
     if around:
-        return _whole(around)
-    chunks = [document.chunks[number] for number in spot.numbers]
+        return [_whole(around)]
     lines = [spot.start, *(line for chunk in chunks for line in (chunk.start, chunk.end))]
-    return _lines(document, min(lines), max(lines), spot.start, chunks[0].name if chunks else "")
+    return [_lines(document, min(lines), max(lines), spot.start, chunks[0].name if chunks else "")]
 
 
 def _place(view: View, text: str) -> Place | None:

@@ -41,6 +41,7 @@ def test_a_run_inside_a_sentence_ends():
         ),
         "```python\n" + "self.assertEqual(first_value, second_value)\n" * 4 + "```",
         "".join(f"{at}. Then `step_{at}` runs. [oven.py:{at}-9] [src/oven.py:2{at}]\n" for at in range(1, 7)),
+        "".join(f"- On {at} it changes.\n  The method becomes GET [a.py:{at}].\n" for at in (301, 302, 303)),
         "| a | b |\n|" + "-" * 80 + "|---|",
     ],
 )

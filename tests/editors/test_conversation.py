@@ -32,7 +32,7 @@ def test_a_conversation_keeps_its_model_and_takes_commands(terminal):
     assert not re.search(r"bakery/oven.py:\d-8|return min|till.py", reply(f"/mute {number}"))
     assert "no file" in reply("/pin gone.py")
     reply("/pin bakery/till.py")
-    assert re.search(r"\[\d\] bakery/till.py:1-3", reply("Why?"))  # a follow-up keeps the earlier numbers
+    assert "[1] bakery/till.py:1-3" in reply("Why?")
     shell.enter("/prompt")
     shell.wait(r"Question: Why\? \(about `")
     assert workers_of(shell.process) == [worker]

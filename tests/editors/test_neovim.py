@@ -315,7 +315,7 @@ def test_a_server_is_chosen_and_its_model_takes_steps(neovim, project, private_h
                 editor.enter(":Fgt stop")
                 editor.wait(r"grep zebra(.|\n)*> Stopped")
         pause.set()
-        screen = editor.wait("The van is parked")
+        screen = editor.wait(r"The van is parked(.|\n)*Subject")
     assert re.search(r"# What does(.|\n)*oven.py:6(.|\n)*van/fuel.py:6(.|\n)*▸ \d\d more(.|\n)*looked up", screen)
     assert f"grep {scripted.HOSTILE}: 1 line" in screen and "Let me look" not in screen
     go_to(editor, "grep <b>")

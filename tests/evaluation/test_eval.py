@@ -227,7 +227,7 @@ def test_a_run_resumes_and_reports_every_experiment(bakery, model_folder, tmp_pa
     assert found["context"]["findings"]["Selected tokens, as a share of the full context's"]["value"] < 1
     read = [found["absent"]["arms"][arm]["means"]["tokens"]["value"] for arm in ("yours", "no floor", "floor of 5")]
     assert read[0] < read[1] < read[2]
-    assert list(found["right"]["arms"]) == ["yours", "no focus", "reads chunks"]
+    assert list(found["right"]["arms"]) == ["yours", "no focus", "reads evidence", "reads chunks"]
     assert found["right"]["arms"]["no focus"]["differences"]["right"]["questions"] == 1
     assert not found["levels"]["arms"]["full 4K"]["means"]  # the files that fit are too few
     assert found["focus"]["arms"]["paper 0.5"]["differences"]["loss"]["value"] != 0

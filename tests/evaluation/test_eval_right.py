@@ -120,7 +120,7 @@ def test_the_model_the_index_and_a_refusal_are_each_measured_as_what_they_are(ev
     }
     assert yours["callers"]["first_cited"] == 1 and all(each["total_seconds"] > 0 for each in yours.values())
     right, page = found["experiments"]["right"], (evaluate.out / "report.md").read_text()
-    assert list(right["arms"]) == ["yours", "reads chunks"]  # an endpoint has no focus
+    assert list(right["arms"]) == ["yours", "reads evidence", "reads chunks"]  # an endpoint has no focus
     assert [each["value"] for each in right["findings"].values()] == [2 / 3, 0, 1, 1]
     assert all(f"- **{label}**: " in page for label in ("Right", "Evidence shown", "First citation", "By the index"))
 

@@ -32,8 +32,8 @@ async def test_an_answer_streams_gets_lenses_and_equals_the_command_lines(start,
     evidence = await editor.run("fgt.evidence", question=QUESTION)
     assert evidence["quotes"] == answer["evidence"] and evidence["found"]
     answer = await editor.run("fgt.ask", question=QUESTION, id="mine")
-    lens, constant = await editor.lenses("bakery/oven.py")
-    assert [each.range.start.line + 1 for each in (lens, constant)] == [6, 3]
+    [lens], [caller] = await editor.lenses("bakery/oven.py"), await editor.lenses("bakery/bread.py")
+    assert (lens.range.start.line + 1, caller.command.command) == (6, "fgt.show")
     assert lens.command.title == f"FGT 1/{len(answer['chunks'])}: {QUESTION}"
     await editor.run(lens.command.command, *lens.command.arguments)
     await editor.until(lambda: len(editor.client.shown_documents), 1)

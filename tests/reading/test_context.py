@@ -93,6 +93,10 @@ def test_a_follow_up_with_a_long_pin_reads_all_of_it(reader, mailer):
         ("No. It raises `TimeoutError` [transport.py:32-90].", [("transport.py", 32, 32)], []),
         ("Purple wombats juggle marmalade [transport.py:900].", [], ["transport.py:900"]),
         ("Purple wombats juggle marmalade [limits.py:1].", [], []),
+        ("Bananas are yellow [limits.py:1].", [], []),
+        ("\u91cd\u8bd5\u6b21\u6570\u6709\u4e0a\u9650 [limits.py:1]\u3002", [("limits.py", 1, 1)], []),
+        ("It makes 7 attempts [limits.py:1](mailer/limits.py#L1).", [("limits.py", 1, 1)], []),
+        ("Purple wombats juggle [transport.py:900-910].", [], ["transport.py:900-910"]),
         ("It calls `frob_widget` for each attempt [transport.py:29].", [], []),
     ],
 )

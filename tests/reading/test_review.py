@@ -66,6 +66,7 @@ def test_a_branch_is_compared_from_where_it_left_main(reader, mailer, question):
     git(mailer, "commit", "-am", "Wait longer")
     (engine := reader(VERDICT)).ask(question)
     assert '2 +     "GREETING_DELAY": 46,' in text_of(engine.seen[0]) and "steady" not in text_of(engine.seen[0])
+    assert "Its latest commits: Wait longer\n" in text_of(engine.seen[0])
 
 
 def test_a_long_diff_is_cut_and_says_where(reader, mailer):

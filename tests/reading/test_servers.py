@@ -85,6 +85,18 @@ def test_an_answer_that_only_looks_like_a_thought_is_kept(reader, mailer, text):
     assert reader(says([text[:9], text[9:]])).ask("What does strip_delivery do to a delivery?").text == text
 
 
+@pytest.mark.parametrize(
+    ("pieces", "text"),
+    [
+        (["It drops `", "</think", ">", "` and goes on."], "It drops `</think>` and goes on."),
+        (["<|channel|>analysis<|message|>Hm.<|end|>", "<|channel|>final<|message|>It is 7."], "It is 7."),
+        ([[{"type": "thinking", "thinking": [{"text": "Hm."}]}], [{"type": "text", "text": "It is 7."}]], "It is 7."),
+    ],
+)
+def test_other_ways_to_mark_a_thought(reader, pieces, text):
+    assert reader(says(pieces)).ask(QUESTION).text == text
+
+
 @pytest.fixture
 def saved():
     write(user_file().parent, {"config.toml": b'\xef\xbb\xbf# mine\r\nfocus = 0.3 # why\r\nmodel = "old/one"\r\n'})

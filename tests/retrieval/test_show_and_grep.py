@@ -85,6 +85,12 @@ def test_show_says_what_is_wrong(engine, target, words):
         engine.show(target)
 
 
+def test_a_notebook_shows_as_its_cells(root, engine_for):
+    cells = [{"cell_type": "code", "source": [f"{name} = 1\n"], "outputs": []} for name in ("rain", "snow")]
+    write(root, {"n.ipynb": json.dumps({"cells": cells, "nbformat": 4, "metadata": {}}, indent=1)})
+    assert [each.text.strip() for each in engine_for(root).show("n.ipynb").quotes] == ["rain = 1", "snow = 1"]
+
+
 @pytest.mark.slow
 @pytest.mark.asyncio
 async def test_the_faces_agree(engine, root):

@@ -21,13 +21,14 @@ from fgt_lsp.results import Hit, Impact, Place, Symbol
 from fgt_lsp.retrieval.evidence import passages
 from fgt_lsp.retrieval.evidence.layout import MAX_LINE_CHARS, layout_of
 from fgt_lsp.retrieval.evidence.passages import Passage
-from fgt_lsp.text import one_line
+from fgt_lsp.text import one_line, shortened
+from fgt_lsp.workspace.credentials.masking import masked
 
 MARGIN = 3  # unchanged lines around a change
 HUNK_LINES = 60  # of one entry, so that a long change can be cut
 QUOTES, QUOTE_LINES = 6, 10
 DEFINITION_LINES = 60  # of a caller or a test; of a longer one, those around the use
-NAMED, MAX_RELATED = 8, 100
+NAMED, MAX_RELATED, SUBJECT_CHARS = 8, 100, 72
 MAX_FILES = 200  # that are compared and followed; the others are only named
 
 OldTexts = Mapping[FileKey, str | None]
@@ -46,13 +47,13 @@ class Review:
 
 def of(change: Change, means: Means, muted: Sequence[Spot]) -> Review:
     """Its `diff` is empty if nothing has changed. Source comes first, so that a cut takes tests and docs."""
-    view, (title, old) = means.view, _compared(change, means.view)
+    view, (title, old, subjects) = means.view, _compared(change, means.view)
     keys = sorted(old, key=lambda key: (role_of(key.path, format_of(key.path)), key))
     now = {key: found[0] for key in keys if (found := view.snapshot.find(key))}
     gone = {text: key for key, text in old.items() if key not in now}
     moved = {key: gone[each.content] for key, each in now.items() if old[key] is None and each.content in gone}
     diff, quotes = (
-        [Entry(f"\nThe diff of {title}. A line with + is new, and one with - was removed.\n")],
+        [Entry(f"\nThe diff of {title}. + marks a new line, and - a removed one. Unindexed files are left out.\n")],
         list[Passage](),
     )
     edited = [key for key in keys if key not in moved and key not in moved.values()]
@@ -67,11 +68,21 @@ def of(change: Change, means: Means, muted: Sequence[Spot]) -> Review:
     reached = impact.impact(
         graph_of(view.snapshot), made.changed, view.complete, means.cancel, made.removed, made.links
     )
-    return Review(title, diff * (len(diff) > 1), quotes[:QUOTES], list(_related(view, reached)), _reach(reached))
+    return Review(
+        title,
+        diff * (len(diff) > 1),
+        quotes[:QUOTES],
+        list(_related(view, reached)),
+        _reach(reached) + f"\nIts latest commits: {'; '.join(subjects)}" * bool(subjects),
+    )
 
 
-def _compared(change: Change, view: View) -> tuple[str, OldTexts]:
-    """ "My changes" are those that are not committed, or the branch's if there are none."""
+def _compared(change: Change, view: View) -> tuple[str, OldTexts, list[str]]:
+    """ "My changes" are those that are not committed, or the branch's if there are none.
+
+    Gives a title, the old texts, and the subjects of the latest commits since then.
+    """
+    subjects: list[str] = []
     titles, old, errors = list[str](), dict[FileKey, str | None](), list[NoHistory]()
     for folder in view.index.folders:
         try:
@@ -86,10 +97,14 @@ def _compared(change: Change, view: View) -> tuple[str, OldTexts]:
             if found := dict(changes.differing(view, folder, revision)):
                 titles.append(own)
                 old |= found
+                logged = repository.log(
+                    "--no-merges", f"--max-count={NAMED}", f"{revision}..HEAD", path=repository.prefix
+                )
+                subjects += (shortened(masked(each.message).partition("\n")[0], SUBJECT_CHARS) for each in logged)
                 break
     if len(errors) == len(view.index.folders) > 0:
         raise errors[0]
-    return " and ".join(dict.fromkeys(titles)), old
+    return " and ".join(dict.fromkeys(titles)), old, subjects
 
 
 def _note(key: FileKey, state: str) -> Entry:

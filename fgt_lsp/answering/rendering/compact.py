@@ -66,7 +66,9 @@ def of(name: str, result: Answer | Located, budget: int | None) -> Reply:
             return _map(result, budget)
         case History():
             return _lines(shown.page(result).written(links=False).split("\n"))
-    return _rows(shown.rows(name, result), marks_possible=not isinstance(result, Calls))
+    return _rows(
+        shown.rows(name, result), marks_possible=not isinstance(result, Calls), chars=shown.detail_chars(result)
+    )
 
 
 def of_locations(result: Located) -> Reply:
@@ -144,11 +146,11 @@ def _map(result: Map, budget: int | None) -> Reply:
     return _lines(text.split("\n"))._replace(budget=MAP_BUDGET)
 
 
-def _rows(rows: Sequence[Row], *, marks_possible: bool) -> Reply:
+def _rows(rows: Sequence[Row], *, marks_possible: bool, chars: int) -> Reply:
     lines = []
     for row in rows:
         words = [row.label, "(possible)" * (marks_possible and not row.sure), f"{row.path}:{row.line}" * bool(row.uri)]
-        lines.append(" " * row.depth + one_line(" ".join(filter(None, [*words, shortened(row.detail, DETAIL_CHARS)]))))
+        lines.append(" " * row.depth + one_line(" ".join(filter(None, [*words, shortened(row.detail, chars)]))))
     return _lines(lines)
 
 

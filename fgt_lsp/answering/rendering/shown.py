@@ -3,7 +3,8 @@
 from fgt_lsp.answering.rendering import history_page, map_page
 from fgt_lsp.answering.rendering.finding import Finding, counted
 from fgt_lsp.references import outline
-from fgt_lsp.results import Calls, Grep, History, Impact, Map, Row, Trace
+from fgt_lsp.references.symbols import MAX_TEXT_CHARS
+from fgt_lsp.results import Calls, Grep, History, Impact, Located, Map, Row, Trace
 
 
 def rows(lookup: str, result: Grep | Calls | Trace | Impact) -> list[Row]:
@@ -12,6 +13,11 @@ def rows(lookup: str, result: Grep | Calls | Trace | Impact) -> list[Row]:
     if isinstance(result, Calls):
         return outline.of_calls(result, incoming=lookup == "callers")
     return outline.of_trace(result) if isinstance(result, Trace) else outline.of_impact(result)
+
+
+def detail_chars(result: Located) -> int:
+    """How much of a row's detail to show. A match may stand anywhere in its text."""
+    return MAX_TEXT_CHARS if isinstance(result, Grep) else 100
 
 
 def _matches(result: Grep) -> list[Row]:

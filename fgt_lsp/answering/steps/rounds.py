@@ -13,7 +13,7 @@ from fgt_lsp.answering.context.numbered import Entry
 from fgt_lsp.answering.context.prompt import Fitted
 from fgt_lsp.answering.rendering.finding import counted
 from fgt_lsp.answering.request import Callbacks, Means
-from fgt_lsp.answering.steps.results import Giving
+from fgt_lsp.answering.steps.results import CUT, MUTED, Giving
 from fgt_lsp.errors import Cancelled, FgtError
 from fgt_lsp.index.data.spot import Spot
 from fgt_lsp.models.answerer import ModelSession
@@ -97,7 +97,10 @@ class Rounds:
             entries += found
             outcomes += filter(None, [outcome])
         lines = sum(each.hit.end - each.hit.start + 1 for each in entries if each.hit)
-        return entries, outcomes[0] if outcomes else f"read {counted(lines, 'new line')}" if lines else "nothing new"
+        texts = {each.text for each in entries}
+        news = [f"read {counted(lines, 'new line')}"] * bool(lines and tool in ("show", "search"))
+        notes = [*news, *outcomes[:1], *["muted"] * (MUTED in texts), *["no room for more"] * (CUT in texts)]
+        return entries, "; ".join(notes) or "nothing new"
 
 
 def _numbers(entries: Sequence[Entry], chunks: Sequence[Hit], first: int) -> list[int]:

@@ -26,7 +26,8 @@ _UNITS = {unit: (size, 1000 * size) for unit, size in _SECONDS.items()}
 _UNITS |= {f"{letter}{i}b": (1000**power, 1024**power) for power, letter in enumerate("kmg", 1) for i in ("", "i")}
 _UNIT = re.compile(rf" ?({'|'.join(_UNITS)})s?\b", re.IGNORECASE)
 _A_PLACE = re.compile(
-    r"(?:\b(?:lines?|steps?|excerpts?)(?: ?\d+ ?(?:-|\u2013|to|and|,))? ?|\w:|[A-Za-z]-|\[)$", re.IGNORECASE
+    r"(?:\b(?:lines?|steps?|excerpts?)(?: ?\d+ ?(?:-|\u2013|to|and|,))? ?|\w:(?:\d+[-\u2013])?|[A-Za-z]-|\[)$",
+    re.IGNORECASE,
 )
 _STRING = re.compile(
     r"""(?<![\w"])"([^"\n]{1,120})"(?!\w)|(?<![\w'])'([^'\n]{1,120})'(?!\w)|\u201c([^\u201d\n]{1,120})\u201d"""

@@ -11,9 +11,10 @@ from fgt_lsp.answering.verification.names import Checked
 from fgt_lsp.results import Citation, Hit
 
 UNREAD = "lines that the model did not read"
+MIN_WORDS = 2  # with fewer, as in "No." or in another script, a sentence need share none with its lines
 _LINES = r"L?\d{1,9}(?:[-\u2013]L?\d{1,9})?"
 _PLACE = re.compile(rf"(?<![^\s\[(`,;])(?P<path>[^\s`,;:]{{1,300}}):(?P<lines>{_LINES}(?:, ?{_LINES}(?![\w.]))*)(?!\w)")
-_GROUP = re.compile(r" ?(?:\[[^\]\n]{3,600}\]|\([^)\n]{3,600}\))")
+_GROUP = re.compile(r" ?(?:\[[^\]\n]{3,600}\](?:\([^)\s]{1,400}\))?|\([^)\n]{3,600}\))")
 
 
 class Place(NamedTuple):
@@ -57,7 +58,7 @@ def written(text: str, chunks: Sequence[Hit]) -> Written:
     erased, doubts = [], list[Doubt]()
     for group in _GROUP.finditer(prose):
         rest = "".join(prose[at] for at in range(*group.span()) if not any(at in each for each in spans))
-        if rest != group[0] and not re.search(r"\w", rest.replace(" and ", "")):
+        if rest != group[0] and not re.search(r"\w", re.sub(r" and |\]\(.*", "", rest)):
             erased.append(range(*group.span()))
         unread = (each for each in places if not each.chunks and group.start() < each.stop < group.end())
         doubts += (Doubt(each.spelled, each.stop, UNREAD) for each in unread if group[0].endswith("]"))
@@ -88,7 +89,7 @@ def cite(text: str, found: Written, chunks: Sequence[Hit], checked: Checked) -> 
         words = citations.stems_of(sentence)
         supports = {each: _support(words, place, chunks[each]) for each in place.chunks}
         number = max(supports, key=supports.__getitem__)
-        if supports[number][0] or len(words) < citations.MIN_WORDS:
+        if supports[number][0] or sum(map(str.isascii, words)) < MIN_WORDS:
             hit = chunks[number]
             cited[place.stop] = Citation(sentence, number, max(place.first, hit.start), min(place.last, hit.end))
     return cited

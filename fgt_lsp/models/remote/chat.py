@@ -87,7 +87,10 @@ def _piece(event: dict[str, Any]) -> Piece:
     choice = (event.get("choices") or [{}])[0]
     delta, usage = choice.get("delta") or {}, event.get("usage")
     thought = delta.get("reasoning_content") or delta.get("reasoning") or ""
-    text = str(delta.get("content") or "").encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+    if isinstance(content := delta.get("content") or "", list):  # Mistral's, whose thoughts are parts of another type
+        thought = thought or "".join(str(each) for each in content if each.get("type") != "text")
+        content = "".join(each.get("text", "") for each in content if each.get("type") == "text")
+    text = str(content).encode(errors="replace").decode()  # JSON can hold half a surrogate pair
     calls = delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else ()
     ending = str(choice.get("finish_reason") or "")
     return Piece(text, str(thought), ending, usage if isinstance(usage, dict) else {}, calls)

@@ -1,11 +1,18 @@
 """Keeps a model's thoughts out of its answer, where a server leaves them in the text."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from fgt_lsp.models.remote.chat import Dialect, Piece
 
-_TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
+_TAGS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "[THINK]": "[/THINK]",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+}
 CLOSER = "</think>"  # some templates open the thought in the prompt, so that only this tag comes
+_UNQUOTED = re.compile(f"(?<![`\"']){CLOSER}")
 # A reply that opens so is mostly a thought, or a remark before a tool call.
 _ALOUD = (
     *("okay,", "ok,", "alright,", "hmm", "let me ", "let's ", "i'll ", "i will ", "i need ", "i should ", "first, i "),
@@ -22,8 +29,8 @@ def apart(coming: Iterable[Piece], dialect: Dialect, *, quotes_closer: bool) -> 
     has_begun = has_called = False
     for piece in coming:
         held, has_called, anew = held + piece.text, has_called or bool(piece.calls), False
-        if has_begun and (quotes_closer or CLOSER not in held):
-            held = held[-len(CLOSER) :]
+        if has_begun and (quotes_closer or not _UNQUOTED.search(held)):
+            held = held[-len(CLOSER) :] * (not held.endswith(CLOSER))
             yield piece
             continue
         if has_begun:
@@ -32,7 +39,9 @@ def apart(coming: Iterable[Piece], dialect: Dialect, *, quotes_closer: bool) -> 
             held = held.lstrip()
             closer = next((end for start, end in _TAGS.items() if held.startswith(start)), "")
             is_tagged = bool(closer)
-            closer = closer or CLOSER * (CLOSER in held or held.lower().startswith(_ALOUD)) * (not quotes_closer)
+            closer = closer or CLOSER * bool(_UNQUOTED.search(held) or held.lower().startswith(_ALOUD)) * (
+                not quotes_closer
+            )
         thought = piece.thought or piece.text * bool(closer)
         if closer and closer in held:
             dialect.opens_thought |= not is_tagged
