@@ -1,5 +1,6 @@
 """Whatever is typed, a reader ends, and what it stores can be resolved."""
 
+import gc
 import random
 import re
 
@@ -58,4 +59,5 @@ def test_code_with_pieces_missing(root, cases):
 
 @pytest.mark.parametrize("path", LONG)
 def test_very_long_and_deep_code(root, path):
+    gc.collect()  # or the finalizers of earlier tests' garbage could run at the recursion limit, and fail
     assert resolve_all(root, {path: LONG[path].encode()})
