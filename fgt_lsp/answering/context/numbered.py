@@ -88,7 +88,7 @@ def unmuted(hits: Iterable[Hit], muted: Sequence[Spot]) -> Iterable[Hit]:
 def unread(hit: Hit, read: Iterable[Hit]) -> list[Hit]:
     """The lines of a notebook, and one that is too long to show, are not told apart by their numbers."""
     own = [each for each in read if each.uri == hit.uri]
-    if _is_plain(hit):
+    if is_whole(hit):
         return without(hit, ((each.uri, each.start, each.end) for each in own))
     return [] if any(hit.text in each.text for each in own) else [hit]
 
@@ -119,7 +119,7 @@ def arranged(taken: Sequence[Hit]) -> list[Hit]:
     runs: list[tuple[int, Hit]] = []
     for place, hit in sorted(enumerate(taken), key=lambda each: (places[each[1].uri], each[1].start, -each[1].end)):
         first, last = runs[-1] if runs else (place, None)
-        if last and last.uri == hit.uri and hit.start <= last.end and _is_plain(last) and _is_plain(hit):
+        if last and last.uri == hit.uri and hit.start <= last.end and is_whole(last) and is_whole(hit):
             text = "\n".join([last.text, *hit.text.split("\n")[last.end + 1 - hit.start :]])
             best, larger = last if first < place else hit, max(last, hit, key=lambda each: each.end - each.start)
             joined = replace(best, start=last.start, end=max(last.end, hit.end), text=text)
@@ -129,5 +129,6 @@ def arranged(taken: Sequence[Hit]) -> list[Hit]:
     return [hit for _, hit in runs]
 
 
-def _is_plain(hit: Hit) -> bool:
+def is_whole(hit: Hit) -> bool:
+    """Whether its text has a row for each of its lines."""
     return hit.text.count("\n") == hit.end - hit.start

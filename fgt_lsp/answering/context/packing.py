@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from fgt_lsp.answering.context.numbered import is_whole, overlap
 from fgt_lsp.answering.context.places import touches
 from fgt_lsp.chunking import notebook
 from fgt_lsp.chunking.chunk import CHARS_PER_TOKEN
@@ -54,10 +55,7 @@ def quoted(passages: Sequence[Passage], before: Sequence[Item]) -> list[Item]:
     groups: dict[object, list[Hit]] = {}
     for passage in passages:
         hit = passage.hit()
-        if not any(
-            old.uri == hit.uri and old.start <= hit.end and hit.start <= old.end
-            for old in (item.hit for item in before)
-        ):
+        if not any(overlap(item.hit, hit) for item in before):
             groups.setdefault((passage.document, passage.owner), []).append(hit)
     return [Item(hit) for group in groups.values() for hit in sorted(group, key=lambda each: each.start)]
 
@@ -116,8 +114,7 @@ def arranged(taken: Sequence[Item]) -> list[Hit]:
 
 
 def _meet(before: Hit, gap: str, after: Hit) -> bool:
-    is_whole = before.text.count("\n") == before.end - before.start
-    return is_whole and before.uri == after.uri and before.end + gap.count("\n") == after.start
+    return is_whole(before) and before.uri == after.uri and before.end + gap.count("\n") == after.start
 
 
 def _holds(outer: Hit, inner: Hit) -> bool:

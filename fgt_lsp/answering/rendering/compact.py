@@ -13,7 +13,7 @@ CHARS_PER_TOKEN = 2.4  # low for code, so that a reply stays within its budget u
 NAME_BUDGET, USUAL_BUDGET, MAP_BUDGET, CODE_BUDGET = 400, 1500, 3000, 6000
 LONG_SHARE = 0.75  # of a budget goes to code, and the rest to naming further places
 MIN_LINES, TOKENS_PER_LINE = 12, 100  # of one chunk, by the budget
-LINE_CHARS, DETAIL_CHARS = 200, 100
+LINE_CHARS = 200
 NOT_FOUND = "Nothing here seems to be about that; if you gave `path` or `only`, check them."
 INCOMPLETE = " (its index is still being built)"
 LEFT_OUT = "({} left out; raise `budget`, or ask for less.)"
@@ -94,7 +94,7 @@ def _hit(hit: Hit, most: int) -> Item:
     code = _numbered(lines[rows.start : rows.stop], hit.start + rows.start)
     rest = f"\n({counted(len(lines) - len(rows), 'more line')})" * (len(rows) < len(lines))
     head = _place(hit) + ("" if hit.match else f": {one_line(hit.why)}")
-    return Item(f"{_place(hit)}: {shortened(key, DETAIL_CHARS)}", f"{head}\n{code}{rest}" * bool(most))
+    return Item(f"{_place(hit)}: {shortened(key, shown.DETAIL_CHARS)}", f"{head}\n{code}{rest}" * bool(most))
 
 
 def _evidence(result: Evidence) -> Reply:

@@ -6,6 +6,8 @@ from fgt_lsp.references import outline
 from fgt_lsp.references.symbols import MAX_TEXT_CHARS
 from fgt_lsp.results import Calls, Grep, History, Impact, Located, Map, Row, Trace
 
+DETAIL_CHARS = 100
+
 
 def rows(lookup: str, result: Grep | Calls | Trace | Impact) -> list[Row]:
     if isinstance(result, Grep):
@@ -17,7 +19,7 @@ def rows(lookup: str, result: Grep | Calls | Trace | Impact) -> list[Row]:
 
 def detail_chars(result: Located) -> int:
     """How much of a row's detail to show. A match may stand anywhere in its text."""
-    return MAX_TEXT_CHARS if isinstance(result, Grep) else 100
+    return MAX_TEXT_CHARS if isinstance(result, Grep) else DETAIL_CHARS
 
 
 def _matches(result: Grep) -> list[Row]:
